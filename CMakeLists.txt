@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.20)
+project(weir VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WEIR_TESTS "Build the tests (needs cmocka)" OFF)
+option(WEIR_BENCH "Build the benchmark programs" OFF)
+option(WEIR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEIR_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2
+  "$<$<COMPILE_LANGUAGE:C>:-Wpedantic;-Wstrict-prototypes;-Wmissing-prototypes>")
+if(WEIR_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(WEIR_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer)
+  add_link_options(${sanitizers})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
+  zlib libzstd liblz4 snappy liblzf libarchive libcurl expat yaml-0.1)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(libweir STATIC ${library_sources})
+set_target_properties(libweir PROPERTIES OUTPUT_NAME weir)
+target_include_directories(libweir PUBLIC include PRIVATE src)
+target_link_libraries(libweir
+  PRIVATE simdjson::simdjson PkgConfig::libraries Threads::Threads m ${CMAKE_DL_LIBS})
+set_source_files_properties(src/api/version.c
+  PROPERTIES COMPILE_DEFINITIONS WEIR_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(weir ${cli_sources})
+target_include_directories(weir PRIVATE src)
+target_link_libraries(weir PRIVATE libweir)
+
+if(WEIR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(WEIR_BENCH)
+  file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
+  foreach(source IN LISTS bench_sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(bench_${name} ${source})
+    target_include_directories(bench_${name} PRIVATE src)
+    target_link_libraries(bench_${name} PRIVATE libweir)
+  endforeach()
+endif()

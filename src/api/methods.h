@@ -1,0 +1,13 @@
+/* The methods behind weir_predict and weir_size, one for each kind of job. Each fills a result that
+ * answer_new made. */
+#pragma once
+
+#include "api/answer.h"
+#include "api/options.h"
+
+bool predict_flow(const Job *job, const Options *options, weir_prediction *prediction,
+                  Error *error);
+bool size_flow(const Job *job, const Options *options, weir_sizing *sizing, Error *error);
+
+bool predict_run(const Job *job, const Options *options, weir_prediction *prediction, Error *error);
+bool size_run(const Job *job, const Options *options, weir_sizing *sizing, Error *error);

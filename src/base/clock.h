@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/common.h"
+
+#include <time.h>
+
+/* Monotonic: for measuring how long something takes. */
+static inline int64_t clock_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}

@@ -1,0 +1,58 @@
+#include "base/id_map.h"
+
+#include "base/random.h"
+
+static size_t home_of(const IdMap *map, uint64_t key) {
+    return random_mix(key) & (map->capacity - 1);
+}
+
+static IdMapSlot *find_slot(const IdMap *map, uint64_t key) {
+    size_t at = home_of(map, key);
+    while (map->slots[at].id_plus_one && map->slots[at].key != key)
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
+}
+
+uint32_t id_map_get(const IdMap *map, uint64_t key) {
+    return map->count ? find_slot(map, key)->id_plus_one - 1 : NO_ID;
+}
+
+static bool grow(Arena *arena, IdMap *map) {
+    IdMap grown = {.count = map->count, .capacity = MAX(map->capacity * 2, 16)};
+    grown.slots = ARENA_NEW(arena, IdMapSlot, grown.capacity);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].id_plus_one)
+            *find_slot(&grown, map->slots[i].key) = map->slots[i];
+    arena_release(arena, map->slots);
+    *map = grown;
+    return true;
+}
+
+bool id_map_put(Arena *arena, IdMap *map, uint64_t key, uint32_t id) {
+    if (map->count * 2 >= map->capacity && !grow(arena, map))
+        return false;
+    IdMapSlot *slot = find_slot(map, key);
+    map->count += !slot->id_plus_one;
+    *slot = (IdMapSlot){key, id + 1};
+    return true;
+}
+
+uint32_t id_map_remove(IdMap *map, uint64_t key) {
+    IdMapSlot *slot = map->count ? find_slot(map, key) : NULL;
+    if (!slot || !slot->id_plus_one)
+        return NO_ID;
+    uint32_t id = slot->id_plus_one - 1;
+    size_t mask = map->capacity - 1, hole = (size_t)(slot - map->slots);
+    /* Close the hole, or a later search would stop at it. */
+    for (size_t at = (hole + 1) & mask; map->slots[at].id_plus_one; at = (at + 1) & mask) {
+        if (((at - home_of(map, map->slots[at].key)) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole] = (IdMapSlot){0};
+    map->count--;
+    return id;
+}

@@ -1,0 +1,45 @@
+#include "base/names.h"
+
+#include "base/random.h"
+
+static uint64_t hash_of(Slice name) {
+    uint64_t hash = name.length;
+    for (; name.length >= 8; name = slice_after(name, 8)) {
+        uint64_t word;
+        memcpy(&word, name.bytes, 8);
+        hash = random_mix(hash ^ word);
+    }
+    for (size_t i = 0; i < name.length; i++)
+        hash = hash * 257 + (unsigned char)name.bytes[i];
+    return hash;
+}
+
+/* Leaves in `hash` the name's key, or a free one. */
+static uint32_t search(const Names *names, Slice name, uint64_t *hash) {
+    for (*hash = hash_of(name);; *hash = random_mix(*hash + 1)) {
+        uint32_t id = id_map_get(&names->ids_by_hash, *hash);
+        if (id == NO_ID)
+            return NO_ID;
+        Slice known = names->texts.items[id];
+        if (known.length == name.length &&
+            (name.length == 0 || memcmp(known.bytes, name.bytes, name.length) == 0))
+            return id;
+    }
+}
+
+uint32_t names_find(const Names *names, Slice name) {
+    uint64_t hash;
+    return search(names, name, &hash);
+}
+
+uint32_t names_intern(Arena *arena, Names *names, Slice name) {
+    uint64_t hash;
+    uint32_t id = search(names, name, &hash);
+    if (id != NO_ID)
+        return id;
+    id = (uint32_t)names->texts.count;
+    Slice copy = {arena_copy(arena, name), name.length};
+    bool stored = !arena->exhausted && ARRAY_PUSH(arena, names->texts, copy) &&
+                  id_map_put(arena, &names->ids_by_hash, hash, id);
+    return stored ? id : NO_ID;
+}

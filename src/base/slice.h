@@ -1,0 +1,40 @@
+/* Bytes that someone else owns, not NUL-terminated. */
+#pragma once
+
+#include "base/common.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} Slice;
+
+static inline Slice slice_of(const char *text) {
+    return (Slice){text, strlen(text)};
+}
+
+static inline bool slice_starts_with(Slice slice, const char *prefix) {
+    size_t length = strlen(prefix);
+    return slice.length >= length && (length == 0 || memcmp(slice.bytes, prefix, length) == 0);
+}
+
+static inline bool slice_ends_with(Slice slice, const char *suffix) {
+    size_t length = strlen(suffix);
+    return slice.length >= length &&
+           (length == 0 || memcmp(slice.bytes + slice.length - length, suffix, length) == 0);
+}
+
+static inline bool slice_is(Slice slice, const char *text) {
+    return slice.length == strlen(text) && slice_starts_with(slice, text);
+}
+
+static inline Slice slice_after(Slice slice, size_t count) {
+    return count < slice.length ? (Slice){slice.bytes + count, slice.length - count}
+                                : (Slice){"", 0};
+}
+
+/* The first occurrence of a non-empty `needle`, or NULL. */
+const char *slice_find(Slice slice, const char *needle);
+/* Without ASCII white space at either end. */
+Slice slice_trim(Slice slice);

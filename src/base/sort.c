@@ -1,0 +1,72 @@
+#include "base/sort.h"
+
+enum {
+    FEW_ITEMS = 48,
+    DIGIT_BITS = 11
+};
+
+static void insertion_sort(Keyed *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        Keyed item = items[i];
+        size_t at = i;
+        for (; at > 0 && items[at - 1].key > item.key; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
+}
+
+static unsigned bit_length(uint64_t value) {
+    unsigned bits = 0;
+    for (; value; value >>= 1)
+        bits++;
+    return bits;
+}
+
+/* Most significant digit first, so that after one pass each bucket fits in the cache. Every level
+ * uses up at least six bits of the key, which bounds the depth. */
+static void radix_sort(Keyed *items, Keyed *spare, size_t count) {
+    int64_t low = items[0].key, high = low;
+    bool in_order = true;
+    for (size_t i = 1; i < count; i++) {
+        in_order &= items[i].key >= high;
+        low = MIN(low, items[i].key);
+        high = MAX(high, items[i].key);
+    }
+    if (in_order)
+        return;
+    unsigned range_bits = bit_length((uint64_t)high - (uint64_t)low);
+    unsigned digit_bits = MIN(MIN(bit_length(count), DIGIT_BITS), range_bits);
+    unsigned shift = range_bits - digit_bits;
+    size_t buckets = (size_t)1 << digit_bits, ends[1 << DIGIT_BITS];
+    memset(ends, 0, buckets * sizeof *ends);
+    for (size_t i = 0; i < count; i++)
+        ends[((uint64_t)items[i].key - (uint64_t)low) >> shift]++;
+    for (size_t bucket = 0, start = 0; bucket < buckets; bucket++) {
+        size_t size = ends[bucket];
+        ends[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        spare[ends[((uint64_t)items[i].key - (uint64_t)low) >> shift]++] = items[i];
+    memcpy(items, spare, count * sizeof *items);
+    for (size_t bucket = 0, start = 0; bucket < buckets; start = ends[bucket++]) {
+        size_t size = ends[bucket] - start;
+        if (size > FEW_ITEMS)
+            radix_sort(items + start, spare, size);
+        else
+            insertion_sort(items + start, size);
+    }
+}
+
+bool sort_keyed(Arena *scratch, Keyed *items, size_t count) {
+    if (count <= FEW_ITEMS) {
+        insertion_sort(items, count);
+        return true;
+    }
+    Keyed *spare = arena_resize(scratch, NULL, count, sizeof *spare);
+    if (!spare)
+        return false;
+    radix_sort(items, spare, count);
+    arena_release(scratch, spare);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Quantities as people type and read them. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+/* Each parser takes a finite quantity of at least 0 and gives it in the base unit. Its error names
+ * the text and the units that are allowed; the caller adds the place. */
+
+/* "90s", "1.5h", "1h30m", "100 ms". A number with no unit is refused, except 0. */
+bool units_parse_seconds(Slice text, double *seconds, Error *error);
+/* "12", "1e6", "2.4M", "250k", "1_000" */
+bool units_parse_count(Slice text, double *count, Error *error);
+/* "250k/s", "40/min"; with no time unit, per second. */
+bool units_parse_rate(Slice text, double *per_s, Error *error);
+/* "200", "4KiB", "1.5MB", "1Gbit" */
+bool units_parse_bytes(Slice text, double *bytes, Error *error);
+
+/* Returned by value, so that it can stand in a call: printf("%s", seconds_text(x).text). */
+typedef struct {
+    char text[40];
+} ShortText;
+
+ShortText seconds_text(double seconds);  /* "850 ms", "12.4 s", "3 min 20 s", "2 h 05 min" */
+ShortText bytes_text(double bytes);      /* "1.5 GiB" */
+ShortText count_text(double count);      /* "12,071" */
+ShortText percent_text(double fraction); /* "42%", "3.1%" */
+
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}

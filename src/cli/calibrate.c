@@ -1,0 +1,3 @@
+#include "cli/terminal.h"
+
+const Command calibrate_command = {.name = "calibrate", .summary = ""};

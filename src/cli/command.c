@@ -1,0 +1,108 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "base/slice.h"
+#include "cli/terminal.h"
+
+static const Flag common_flags[] = {
+    {"format", "NAME", "read SOURCE as this format, rather than as its content suggests"},
+    {"threads", "N", "read with N threads (default: one for each core, at most 8)"},
+    {"json", NULL, "print JSON"},
+    {"help", NULL, "print this help"},
+    {0},
+};
+
+static void print_flags(const Flag *flag) {
+    for (; flag && flag->name; flag++) {
+        int width = printf("  %s--%s %s", strcmp(flag->name, "output") == 0 ? "-o, " : "",
+                           flag->name, flag->value ? flag->value : "");
+        printf("%*s%s\n", MAX(26 - width, 1), "", flag->help);
+    }
+}
+
+static int print_help(const Command *command) {
+    printf("Usage: weir %s %s [FLAGS]\n\n%s.\nSOURCE is a file, a folder, a URL, or - for "
+           "standard input.\n\nFlags:\n",
+           command->name, command->operands, command->summary);
+    print_flags(command->flags);
+    print_flags(common_flags);
+    printf("\nExamples:\n%s", command->examples);
+    return WEIR_OK;
+}
+
+static const Flag *find_flag(const Flag *flag, Slice name) {
+    for (; flag && flag->name; flag++)
+        if (slice_is(name, flag->name))
+            return flag;
+    return NULL;
+}
+
+static bool apply_flag(Invocation *invocation, const char *name, const char *value, Error *error) {
+    static const char *const outputs[] = {
+        [WEIR_JSON] = "json", [WEIR_DOT] = "dot", [WEIR_FLOW] = "flow"};
+    for (weir_output output = WEIR_JSON; output <= WEIR_FLOW; output++) {
+        if (strcmp(name, outputs[output]) != 0)
+            continue;
+        if (invocation->output >= WEIR_JSON && invocation->output != output)
+            return error_usage(error, "--%s and --%s exclude each other",
+                               outputs[invocation->output], name);
+        invocation->output = output;
+        return true;
+    }
+    if (strcmp(name, "output") != 0)
+        return weir_options_set(invocation->options, name, value, error);
+    invocation->output_path = value;
+    return true;
+}
+
+/* Takes the flag at argv[*at], and its value. */
+static bool take_flag(const Command *command, char **argv, int *at, Invocation *invocation,
+                      Error *error) {
+    const char *word = strcmp(argv[*at], "-o") == 0 ? "--output" : argv[*at];
+    Slice name = {word + 2, strcspn(word + 2, "=")};
+    const Flag *flag = find_flag(command->flags, name);
+    if (!flag)
+        flag = find_flag(common_flags, name);
+    if (!flag || word[1] != '-')
+        return error_usage(error, "%s has no flag %s; see weir %s --help", command->name, argv[*at],
+                           command->name);
+    const char *value = name.bytes[name.length] ? name.bytes + name.length + 1 : NULL;
+    if (value && !flag->value)
+        return error_usage(error, "--%s takes no value", flag->name);
+    if (!value && flag->value && !(value = argv[++*at]))
+        return error_usage(error, "--%s needs a value: --%s %s", flag->name, flag->name,
+                           flag->value);
+    return apply_flag(invocation, flag->name, value, error);
+}
+
+static bool parse(const Command *command, int argc, char **argv, Invocation *invocation,
+                  Error *error) {
+    bool flags_ended = false;
+    for (int at = 0; at < argc; at++) {
+        if (flags_ended || argv[at][0] != '-' || !argv[at][1])
+            invocation->sources[invocation->source_count++] = argv[at];
+        else if (strcmp(argv[at], "--") == 0)
+            flags_ended = true;
+        else if (!take_flag(command, argv, &at, invocation, error))
+            return false;
+    }
+    if (strcmp(command->operands, "SOURCE") == 0 && invocation->source_count != 1)
+        return error_usage(error, "%s takes one SOURCE, but got %zu; see weir %s --help",
+                           command->name, invocation->source_count, command->name);
+    return true;
+}
+
+int command_run(const Command *command, int argc, char **argv) {
+    for (int at = 0; at < argc && strcmp(argv[at], "--") != 0; at++)
+        if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0)
+            return print_help(command);
+    /* The sources are gathered at the front of argv, behind the argument that is being read. */
+    Invocation invocation = {
+        .sources = argv, .options = weir_options_new(), .output = terminal_text_output()};
+    Error error;
+    bool parsed = invocation.options ? parse(command, argc, argv, &invocation, &error)
+                                     : error_no_memory(&error);
+    int status = parsed ? command->run(&invocation) : terminal_fail(&error);
+    weir_options_free(invocation.options);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* A command is one Command and one row in main.c. */
+#pragma once
+
+#include "base/common.h"
+#include "weir/weir.h"
+
+enum {
+    EXIT_TARGET_MISSED = 3
+};
+
+typedef struct {
+    const char *name;  /* without dashes; NULL ends a table */
+    const char *value; /* what the help calls its value; NULL for a switch */
+    const char *help;
+} Flag;
+
+/* A command line, parsed. --json, --dot, --flow and -o/--output are kept here; every other flag
+ * goes to weir_options_set. */
+typedef struct {
+    char **sources;
+    size_t source_count;
+    weir_options *options;
+    weir_output output;
+    const char *output_path;
+} Invocation;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* "SOURCE" takes exactly one; "[SOURCE...]" any number */
+    const char *summary;
+    const Flag *flags; /* besides those that every command has */
+    const char *examples;
+    int (*run)(const Invocation *invocation); /* returns the exit status */
+} Command;
+
+extern const Command show_command, explain_command, predict_command, size_command,
+    calibrate_command;
+
+/* Parses the arguments after the command's name, and runs it or prints its help. */
+int command_run(const Command *command, int argc, char **argv);

@@ -1,0 +1,3 @@
+#include "cli/terminal.h"
+
+const Command explain_command = {.name = "explain", .summary = ""};

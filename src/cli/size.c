@@ -1,0 +1,33 @@
+#include "cli/terminal.h"
+
+static int run(const Invocation *invocation) {
+    weir_error error;
+    weir_job *job = terminal_open_job(invocation->sources[0], invocation->options, &error);
+    weir_sizing *sizing = job ? weir_size(job, invocation->options, &error) : NULL;
+    bool written = sizing && weir_sizing_write(sizing, invocation->output, stdout, &error);
+    for (size_t i = 0; written && weir_sizing_warning(sizing, i); i++)
+        terminal_warn(weir_sizing_warning(sizing, i));
+    int status = !written                           ? terminal_fail(&error)
+                 : weir_sizing_meets_target(sizing) ? WEIR_OK
+                                                    : EXIT_TARGET_MISSED;
+    weir_sizing_free(sizing);
+    weir_job_free(job);
+    return status;
+}
+
+static const Flag flags[] = {
+    {"deadline", "TIME", "the longest that the job may take, such as 90s or 1.5h"},
+    {"host-cores", "N", "Spark: the real cores of each host, which its slots then share"},
+    {"speedup", "NAME=X", "make operators whose name contains NAME X times as fast; repeatable"},
+    {"calibration", "FILE", "take contention from a file that weir calibrate wrote"},
+    {0},
+};
+
+const Command size_command = {
+    .name = "size",
+    .operands = "SOURCE",
+    .summary = "Find the fewest cores that meet a deadline",
+    .flags = flags,
+    .examples = "  weir size app-20260301-0042.zstd --deadline 20min\n",
+    .run = run,
+};

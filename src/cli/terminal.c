@@ -1,0 +1,59 @@
+#include "cli/terminal.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    BAR_COLUMNS = 30
+};
+
+static bool is_capable_terminal(int descriptor) {
+    const char *kind = getenv("TERM");
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+weir_output terminal_text_output(void) {
+    const char *no_colour = getenv("NO_COLOR");
+    return is_capable_terminal(STDOUT_FILENO) && !(no_colour && *no_colour) ? WEIR_COLOUR_TEXT
+                                                                            : WEIR_TEXT;
+}
+
+int terminal_fail(const weir_error *error) {
+    fprintf(stderr, "weir: %s\n", error->message);
+    return (int)error->status;
+}
+
+void terminal_warn(const char *warning) {
+    fprintf(stderr, "weir: warning: %s\n", warning);
+}
+
+typedef struct {
+    int64_t next_draw_ns;
+    bool is_drawn;
+} ProgressBar;
+
+static void draw_progress(void *context, double done, double total) {
+    ProgressBar *bar = context;
+    int64_t now_ns = clock_now_ns();
+    if (now_ns < bar->next_draw_ns)
+        return;
+    *bar = (ProgressBar){now_ns + NS_PER_S / 10, true};
+    fputs("\r\x1b[Kreading ", stderr);
+    for (int column = 0; total > 0 && column < BAR_COLUMNS; column++)
+        fputs(column < done / total * BAR_COLUMNS ? "█" : "░", stderr);
+    fprintf(stderr, " %s", bytes_text(done).text);
+}
+
+weir_job *terminal_open_job(const char *source, weir_options *options, weir_error *error) {
+    ProgressBar bar = {.next_draw_ns = clock_now_ns() + NS_PER_S};
+    if (is_capable_terminal(STDERR_FILENO))
+        weir_options_on_progress(options, draw_progress, &bar);
+    weir_job *job = weir_job_open(source, options, error);
+    weir_options_on_progress(options, NULL, NULL);
+    if (bar.is_drawn)
+        fputs("\r\x1b[K", stderr);
+    return job;
+}

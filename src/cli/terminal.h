@@ -1,0 +1,11 @@
+/* Everything that goes to standard error, and whether standard output takes colour. */
+#pragma once
+
+#include "cli/command.h"
+
+weir_output terminal_text_output(void);
+/* Prints the error and returns its exit status. */
+int terminal_fail(const weir_error *error);
+void terminal_warn(const char *warning);
+/* weir_job_open, with a progress bar on a terminal once it has taken a second. */
+weir_job *terminal_open_job(const char *source, weir_options *options, weir_error *error);

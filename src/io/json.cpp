@@ -1,0 +1,225 @@
+// The only file that knows simdjson. Recursion follows the field tables, not the input.
+#include <simdjson.h>
+
+#include <new>
+#include <string>
+
+#include "io/json.h"
+
+extern "C" {
+#include "base/utf8.h"
+}
+
+namespace ondemand = simdjson::ondemand;
+using simdjson::error_code;
+using simdjson::SUCCESS;
+
+static_assert(JSON_PADDING >= simdjson::SIMDJSON_PADDING);
+
+struct JsonParser {
+    ondemand::parser parser;
+    std::string repaired;
+};
+
+namespace {
+
+struct Extraction {
+    char *record;
+    JsonFault *fault;
+
+    template <typename Target> Target &target(const JsonField &field) const {
+        return *reinterpret_cast<Target *>(record + field.offset);
+    }
+};
+
+error_code read_value(ondemand::value value, const JsonField &field, const Extraction &into);
+
+bool has_key(const JsonField &field, const char *text) {
+    if (field.key[0] != text[0])
+        return false;
+    for (size_t i = 1; i < field.key_length; i++)
+        if (field.key[i] != text[i])
+            return false;
+    return text[field.key_length] == '"';
+}
+
+// Starts at `expected`, since members mostly come in the table's order.
+const JsonField *find_field(const JsonField *fields, const JsonField *expected, const char *key) {
+    for (const JsonField *field = expected; field->key; field++)
+        if (has_key(*field, key))
+            return field;
+    for (const JsonField *field = fields; field != expected; field++)
+        if (has_key(*field, key))
+            return field;
+    return nullptr;
+}
+
+error_code read_members(ondemand::object object, const JsonField *fields, const Extraction &into) {
+    const JsonField *expected = fields;
+    for (auto next : object) {
+        ondemand::field member;
+        if (error_code code = std::move(next).get(member))
+            return code;
+        const JsonField *field = find_field(fields, expected, member.key().raw());
+        if (!field)
+            continue;
+        if (error_code code = read_value(member.value(), *field, into))
+            return code;
+        expected = field + 1;
+    }
+    return SUCCESS;
+}
+
+error_code read_object(ondemand::value value, const JsonField *fields, const Extraction &into) {
+    ondemand::object object;
+    error_code code = value.get_object().get(object);
+    return code ? code : read_members(object, fields, into);
+}
+
+error_code read_each(ondemand::value value, const JsonField &field, const Extraction &into) {
+    ondemand::array array;
+    if (error_code code = value.get_array().get(array))
+        return code;
+    for (auto next : array) {
+        ondemand::value element;
+        error_code code = next.get(element);
+        if (!code)
+            code = field.members ? read_object(element, field.members, into)
+                                 : read_value(element, *field.element, into);
+        if (code)
+            return code;
+        field.visit(into.record);
+    }
+    return SUCCESS;
+}
+
+Slice token_of(ondemand::value &value) {
+    std::string_view token = value.raw_json_token();
+    return slice_trim({token.data(), token.size()});
+}
+
+error_code read_string(ondemand::value value, Slice &target) {
+    ondemand::value unread = value;
+    std::string_view text;
+    error_code code = value.get_string().get(text);
+    if (code == simdjson::STRING_ERROR) {
+        // Java writes half a surrogate pair when it shortens a string; keep that as written.
+        Slice token = token_of(unread);
+        target = {token.bytes + 1, token.length - 2};
+        return SUCCESS;
+    }
+    if (!code)
+        target = {text.data(), text.size()};
+    return code;
+}
+
+error_code read_scalar(ondemand::value value, Slice &target) {
+    char first = value.raw_json_token()[0];
+    if (first == '"')
+        return read_string(value, target);
+    if (first != '{' && first != '[' && first != 'n')
+        target = token_of(value);
+    return SUCCESS;
+}
+
+error_code read_kind(ondemand::value value, const JsonField &field, const Extraction &into) {
+    switch (field.kind) {
+    case JSON_INTEGER:
+        return value.get_int64().get(into.target<int64_t>(field));
+    case JSON_BOOLEAN:
+        return value.get_bool().get(into.target<bool>(field));
+    case JSON_STRING:
+        return read_string(value, into.target<Slice>(field));
+    case JSON_SCALAR:
+        return read_scalar(value, into.target<Slice>(field));
+    case JSON_OBJECT:
+        return read_object(value, field.members, into);
+    case JSON_EACH:
+        return read_each(value, field, into);
+    }
+    return simdjson::UNEXPECTED_ERROR;
+}
+
+error_code read_value(ondemand::value value, const JsonField &field, const Extraction &into) {
+    static const char *const mismatches[] = {"is not an integer", "is not true or false",
+                                             "is not a string",   "is not a plain value",
+                                             "is not an object",  "is not the expected array"};
+    error_code code = read_kind(value, field, into);
+    bool mismatch = code == simdjson::INCORRECT_TYPE || code == simdjson::NUMBER_ERROR;
+    if (!mismatch || into.fault->cause)
+        return code;
+    if (slice_is(token_of(value), "null"))
+        return SUCCESS;
+    *into.fault = {mismatches[field.kind], field.key};
+    return code;
+}
+
+error_code read_document(JsonParser &parser, Slice text, const JsonField *fields,
+                         const Extraction &into) {
+    ondemand::document document;
+    ondemand::object object;
+    error_code code =
+        parser.parser.iterate(text.bytes, text.length, text.length + JSON_PADDING).get(document);
+    if (!code)
+        code = document.get_object().get(object);
+    if (!code)
+        code = read_members(object, fields, into);
+    if (!code && document.current_location().error() == SUCCESS)
+        code = simdjson::TRAILING_CONTENT;
+    return code;
+}
+
+Slice repair_utf8(std::string &repaired, Slice text) {
+    repaired.assign(text.bytes, text.length).append(JSON_PADDING, ' ');
+    for (Slice rest = text; rest.length;) {
+        const char *at = rest.bytes;
+        if (utf8_next(&rest) == UTF8_REPLACEMENT && rest.bytes == at + 1)
+            repaired[static_cast<size_t>(at - text.bytes)] = '?';
+    }
+    return {repaired.data(), text.length};
+}
+
+const char *cause_of(error_code code) {
+    switch (code) {
+    case simdjson::MEMALLOC:
+        return "does not fit in memory";
+    case simdjson::INCORRECT_TYPE:
+    case simdjson::EMPTY:
+        return "is not a JSON object";
+    case simdjson::UNCLOSED_STRING:
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+        return "is JSON that stops short";
+    case simdjson::UNESCAPED_CHARS:
+        return "has a control character inside a string";
+    case simdjson::TRAILING_CONTENT:
+        return "goes on after its closing brace";
+    default:
+        return "is not valid JSON";
+    }
+}
+
+} // namespace
+
+JsonParser *json_parser_new(void) {
+    return new (std::nothrow) JsonParser;
+}
+
+void json_parser_free(JsonParser *parser) {
+    delete parser;
+}
+
+bool json_extract(JsonParser *parser, Slice text, const JsonField *fields, void *record,
+                  JsonFault *fault) {
+    Extraction into = {static_cast<char *>(record), fault};
+    *fault = {};
+    error_code code = read_document(*parser, text, fields, into);
+    try {
+        if (code == simdjson::UTF8_ERROR)
+            code = read_document(*parser, repair_utf8(parser->repaired, text), fields, into);
+    } catch (const std::bad_alloc &) {
+        code = simdjson::MEMALLOC;
+    }
+    if (code && !fault->cause)
+        fault->cause = cause_of(code);
+    return !code;
+}

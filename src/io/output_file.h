@@ -1,0 +1,8 @@
+/* A file that appears whole or not at all: written under a temporary name, then renamed. */
+#pragma once
+
+#include "base/error.h"
+
+/* Calls `write`, and keeps the file only if it returns true and every byte was stored. */
+bool output_file_write(const char *path, bool (*write)(FILE *file, const void *context, Error *),
+                       const void *context, Error *error);

@@ -1,0 +1,12 @@
+/* Files that people type or save, read whole. */
+#pragma once
+
+#include "base/arena.h"
+#include "io/source.h"
+
+/* Reads a part, up to LIMIT_EVENT_BYTES, exactly as it is. The result is NUL-terminated. */
+bool text_read_bytes(Arena *arena, Source *source, size_t part, Slice *bytes, Error *error);
+
+/* Gives UTF-8 with "\n" line ends and no byte-order mark, NUL-terminated, from UTF-8, UTF-16 or,
+ * where the bytes are neither, Windows-1252. Also fit for a head that stops in mid-character. */
+bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error);

@@ -1,0 +1,17 @@
+/* Everything that was read from one source. The arena owns all of it. */
+#pragma once
+
+#include "base/warnings.h"
+#include "model/flow.h"
+#include "model/trace.h"
+
+typedef struct weir_job {
+    Arena arena;
+    const char *source; /* as messages should name it */
+    const char *format;
+    Warnings warnings;
+    /* A reader sets those that its format can give; the others stay NULL. */
+    Flow *flow;
+    Trace *trace;
+    struct Run *run;
+} Job;

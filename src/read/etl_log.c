@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format etl_log_format = {.name = "etl-log"};

@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format etl_status_format = {.name = "etl-status"};

@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format flow_format = {.name = "flow"};

@@ -1,0 +1,100 @@
+#include "read/format.h"
+
+#include "base/pipeline.h"
+#include "io/text.h"
+
+/* Tried in this order: the formats that are told by the loosest signs come last. */
+static const Format *const formats[] = {
+    &spark_format, &measured_run_format, &trace_format, &kettle_format,
+    &hop_format,   &etl_status_format,   &flow_format,  &etl_log_format,
+};
+
+/* Past this, reading the bytes is what limits, and each thread only adds memory. */
+enum {
+    MOST_USEFUL_THREADS = 8
+};
+
+static const char *format_names(Arena *arena) {
+    const char *names = formats[0]->name;
+    for (size_t i = 1; i < COUNT_OF(formats); i++)
+        names = arena_printf(arena, "%s, %s", names, formats[i]->name);
+    return names;
+}
+
+static const Format *format_named(Arena *arena, const char *name, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(formats[i]->name, name) == 0)
+            return formats[i];
+    error_usage(error, "--format: \"%s\" is not one of %s", name, format_names(arena));
+    return NULL;
+}
+
+typedef struct {
+    const Format *format;
+    bool has_content, is_binary;
+} Sniffed;
+
+static bool sniff_part(Source *source, size_t part, Sniffed *sniffed, Error *error) {
+    Arena scratch = {0};
+    Slice bytes, head;
+    bool read =
+        source_part_head(source, part, &bytes, error) && text_decode(&scratch, bytes, &head, error);
+    if (read && slice_trim(head).length) {
+        sniffed->has_content = true;
+        sniffed->is_binary = memchr(head.bytes, '\0', head.length) != NULL;
+        bool is_alone = source_part_count(source) == 1;
+        for (size_t i = 0; i < COUNT_OF(formats) && !sniffed->format; i++)
+            if (formats[i]->sniff && (is_alone || formats[i]->takes_many_parts) &&
+                formats[i]->sniff(head))
+                sniffed->format = formats[i];
+    }
+    arena_free(&scratch);
+    return read;
+}
+
+static const Format *sniff_source(Arena *arena, Source *source, Error *error) {
+    Sniffed sniffed = {0};
+    size_t parts = source_part_count(source);
+    for (size_t part = 0; part < parts && !sniffed.format; part++)
+        if (!sniff_part(source, part, &sniffed, error))
+            return NULL;
+    if (sniffed.format)
+        return sniffed.format;
+    const char *name = source_name(source);
+    if (!sniffed.has_content)
+        error_set(error, "%s: is empty", name);
+    else if (parts > 1)
+        error_set(error, "%s: its %zu files hold no Spark event log; name the one to read", name,
+                  parts);
+    else
+        error_set(error, "%s: is %s in none of the formats that weir reads (%s)", name,
+                  sniffed.is_binary ? "binary data" : "text", format_names(arena));
+    return NULL;
+}
+
+static bool read_source(Source *source, const Format *format, ReadOptions options, Job *job,
+                        Error *error) {
+    job->source = arena_copy(&job->arena, slice_of(source_name(source)));
+    job->format = format->name;
+    if (!format->takes_many_parts && source_part_count(source) != 1)
+        return error_set(error, "%s: holds %zu files, but the %s format is one file", job->source,
+                         source_part_count(source), format->name);
+    if (!options.threads)
+        options.threads = MIN(machine_cores(), MOST_USEFUL_THREADS);
+    return format->read(source, &options, job, error) &&
+           (!job->arena.exhausted || error_no_memory(error));
+}
+
+bool read_job(const char *location, const ReadOptions *options, Job *job, Error *error) {
+    const Format *format = NULL;
+    if (options->format && !(format = format_named(&job->arena, options->format, error)))
+        return false;
+    Source *source = source_open(location, options->progress, options->progress_context, error);
+    if (!source)
+        return false;
+    if (!format)
+        format = sniff_source(&job->arena, source, error);
+    bool read = format && read_source(source, format, *options, job, error);
+    source_close(source);
+    return read;
+}

@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format hop_format = {.name = "hop"};

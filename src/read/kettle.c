@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format kettle_format = {.name = "kettle"};

@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format spark_format = {.name = "spark"};

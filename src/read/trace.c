@@ -1,0 +1,3 @@
+#include "read/format.h"
+
+const Format trace_format = {.name = "trace"};

@@ -1,0 +1,88 @@
+#include "report/json_writer.h"
+
+#include "base/utf8.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+void json_quote(FILE *file, const char *text) {
+    putc('"', file);
+    Slice rest = slice_of(text);
+    const char *unwritten = text;
+    while (rest.length) {
+        const char *at = rest.bytes;
+        uint32_t character = utf8_next(&rest);
+        bool is_quoting = character == '"' || character == '\\';
+        if (!is_quoting && !utf8_is_control(character) && character != UTF8_REPLACEMENT)
+            continue;
+        fwrite(unwritten, 1, (size_t)(at - unwritten), file);
+        fprintf(file, is_quoting ? "\\%c" : "\\u%04x", character);
+        unwritten = rest.bytes;
+    }
+    fputs(unwritten, file);
+    putc('"', file);
+}
+
+static void begin_value(JsonWriter *json, const char *key) {
+    if (json->needs_comma)
+        putc(',', json->file);
+    json->needs_comma = true;
+    if (key) {
+        json_quote(json->file, key);
+        putc(':', json->file);
+    }
+}
+
+static void open_container(JsonWriter *json, const char *key, char bracket) {
+    begin_value(json, key);
+    putc(bracket, json->file);
+    json->needs_comma = false;
+}
+
+void json_open_object(JsonWriter *json, const char *key) {
+    open_container(json, key, '{');
+}
+
+void json_close_object(JsonWriter *json) {
+    putc('}', json->file);
+    json->needs_comma = true;
+}
+
+void json_open_array(JsonWriter *json, const char *key) {
+    open_container(json, key, '[');
+}
+
+void json_close_array(JsonWriter *json) {
+    putc(']', json->file);
+    json->needs_comma = true;
+}
+
+void json_string(JsonWriter *json, const char *key, const char *text) {
+    begin_value(json, key);
+    if (text)
+        json_quote(json->file, text);
+    else
+        fputs("null", json->file);
+}
+
+void json_number(JsonWriter *json, const char *key, double value) {
+    char text[32] = "null";
+    if (isfinite(value))
+        snprintf(text, sizeof text, "%.13g", value);
+    /* A program that embeds the library may have set a locale with a decimal comma. */
+    char *comma = strchr(text, ',');
+    if (comma)
+        *comma = '.';
+    begin_value(json, key);
+    fputs(text, json->file);
+}
+
+void json_integer(JsonWriter *json, const char *key, int64_t value) {
+    begin_value(json, key);
+    fprintf(json->file, "%" PRId64, value);
+}
+
+void json_boolean(JsonWriter *json, const char *key, bool value) {
+    begin_value(json, key);
+    fputs(value ? "true" : "false", json->file);
+}

@@ -1,0 +1,15 @@
+/* What `weir show` prints. */
+#pragma once
+
+#include "model/job.h"
+#include "report/json_writer.h"
+#include "report/page.h"
+
+typedef struct {
+    const Job *job;
+    const Flow *flow; /* the job's own, or the shape of its run or trace */
+} Shown;
+
+void show_write_text(Page *page, const void *shown);
+void show_write_json(JsonWriter *json, const void *shown);
+void show_write_dot(FILE *file, const Flow *flow);
