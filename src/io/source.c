@@ -1,28 +1,265 @@
-#include "io/text.h"
+#include "io/http.h"
+#include "io/parts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SPOOL_BYTES = 1 << 20
+};
+
+struct Source {
+    Arena arena;
+    const char *name;
+    Parts parts;
+    Progress progress;
+    const char *folder;
+    Archive *archive;
+    int archive_descriptor;
+    /* The stream whose head was last shown. A pipe or a download could not be opened again. */
+    Stream *waiting;
+    size_t waiting_part;
+};
+
+/* An input that reports its progress. */
+typedef struct {
+    Input input;
+    Progress *progress;
+} Counted;
+
+static ptrdiff_t read_counted(void *context, void *buffer, size_t size, Error *error) {
+    Counted *counted = context;
+    ptrdiff_t count = counted->input.read(counted->input.context, buffer, size, error);
+    progress_add(counted->progress, count);
+    return count;
+}
+
+static void close_counted(void *context) {
+    Counted *counted = context;
+    counted->input.close(counted->input.context);
+}
+
+static Stream *open_counted(Source *source, Input input, const char *name, Error *error) {
+    Counted *counted = ARENA_NEW(&source->arena, Counted, 1);
+    if (!counted) {
+        input.close(input.context);
+        error_no_memory(error);
+        return NULL;
+    }
+    *counted = (Counted){input, &source->progress};
+    return stream_open((Input){counted, read_counted, close_counted}, name, error);
+}
+
+static ptrdiff_t read_descriptor(void *context, void *buffer, size_t size, Error *error) {
+    ptrdiff_t count;
+    do
+        count = read(*(int *)context, buffer, size);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        error_system(error, "cannot be read", errno);
+    return count;
+}
+
+static void close_descriptor(void *context) {
+    close(*(int *)context);
+}
+
+/* Takes the result of open() or dup(), with its errno. */
+static Stream *open_descriptor(Source *source, int descriptor, const char *name, Error *error) {
+    if (descriptor < 0) {
+        error_system(error, name, errno);
+        return NULL;
+    }
+    int *kept = ARENA_NEW(&source->arena, int, 1);
+    if (!kept) {
+        close(descriptor);
+        error_no_memory(error);
+        return NULL;
+    }
+    *kept = descriptor;
+    return open_counted(source, (Input){kept, read_descriptor, close_descriptor}, name, error);
+}
+
+static Stream *open_download(Source *source, const char *url, Error *error) {
+    Input input;
+    if (!http_download(url, &input, &source->progress.total, error))
+        return NULL;
+    return open_counted(source, input, source->name, error);
+}
+
+static bool write_all(int descriptor, Slice bytes) {
+    while (bytes.length) {
+        ptrdiff_t count = write(descriptor, bytes.bytes, bytes.length);
+        if (count < 0 && errno != EINTR)
+            return false;
+        bytes = slice_after(bytes, MAX(count, 0));
+    }
+    return true;
+}
+
+/* An archive is read in any order, which a pipe, a download or compressed data does not allow. */
+static bool spool_archive(Source *source, Error *error) {
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    const char *subject =
+        arena_printf(&source->arena, "%s: a temporary copy in %s", source->name, folder);
+    char *path = (char *)arena_printf(&source->arena, "%s/weir-XXXXXX", folder);
+    if (source->arena.exhausted)
+        return error_no_memory(error);
+    if ((source->archive_descriptor = mkstemp(path)) < 0)
+        return error_system(error, subject, errno);
+    unlink(path);
+    for (Slice bytes; stream_peek(source->waiting, SPOOL_BYTES, &bytes, error);) {
+        if (!bytes.length)
+            return !stream_was_cut_off(source->waiting) ||
+                   error_set(error, "%s: the archive is cut short", source->name);
+        if (!write_all(source->archive_descriptor, bytes))
+            return error_system(error, subject, errno);
+        stream_skip(source->waiting, bytes.length);
+    }
+    return false;
+}
+
+/* `file` is the path, if the source is a regular file. */
+static bool list_archive(Source *source, const char *file, Error *error) {
+    if (!file || stream_is_decoded(source->waiting)) {
+        if (!spool_archive(source, error))
+            return false;
+    } else if ((source->archive_descriptor = open(file, O_RDONLY | O_CLOEXEC)) < 0) {
+        return error_system(error, source->name, errno);
+    }
+    stream_close(source->waiting);
+    source->waiting = NULL;
+    source->archive =
+        archive_open(&source->arena, source->archive_descriptor, &source->parts, error);
+    return source->archive || error_prefix(error, "%s", source->name);
+}
+
+static bool list_stream(Source *source, Stream *stream, const char *file, Error *error) {
+    Slice head;
+    source->waiting = stream;
+    if (!stream || !stream_peek(stream, SOURCE_HEAD_BYTES, &head, error))
+        return false;
+    if (archive_sniff(head))
+        return list_archive(source, file, error);
+    const char *slash = strrchr(source->name, '/');
+    ARRAY_PUSH(&source->arena, source->parts, (Part){.path = slash ? slash + 1 : source->name});
+    return true;
+}
+
+static bool list_path(Source *source, const char *path, Error *error) {
+    Slice name = slice_of(path);
+    while (name.length > 1 && slice_ends_with(name, "/"))
+        name.length--;
+    source->name = arena_copy(&source->arena, name);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_system(error, path, errno);
+    if (S_ISDIR(status.st_mode)) {
+        source->folder = source->name;
+        return folder_list(&source->arena, source->folder, &source->parts, error);
+    }
+    bool is_regular = S_ISREG(status.st_mode);
+    source->progress.total = is_regular ? (double)status.st_size : 0;
+    Stream *stream = open_descriptor(source, open(path, O_RDONLY | O_CLOEXEC), source->name, error);
+    return list_stream(source, stream, is_regular ? path : NULL, error);
+}
+
+static bool list_location(Source *source, const char *location, Error *error) {
+    if (strcmp(location, "-") == 0) {
+        source->name = "standard input";
+        Stream *stream = open_descriptor(source, dup(STDIN_FILENO), source->name, error);
+        return list_stream(source, stream, NULL, error);
+    }
+    if (!strstr(location, "://") || access(location, F_OK) == 0)
+        return list_path(source, location, error);
+    source->name = http_public_url(&source->arena, location);
+    if (!http_is_url(location))
+        return error_set(error, "%s: only http and https URLs can be read; copy it to a file first",
+                         source->name);
+    return list_stream(source, open_download(source, location, error), NULL, error);
+}
+
+static int compare_parts(const void *first, const void *second) {
+    const Part *a = first, *b = second;
+    int order = strcmp(a->path, b->path);
+    return order ? order : COMPARE(a->entry, b->entry);
+}
 
 Source *source_open(const char *location, weir_progress *progress, void *progress_context,
                     Error *error) {
-    (void)progress, (void)progress_context;
-    error_set(error, "%s: cannot be opened", location);
+    Source *source = malloc(sizeof *source);
+    if (!source) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *source = (Source){.progress = {.callback = progress, .context = progress_context},
+                       .archive_descriptor = -1};
+    if (!list_location(source, location, error) ||
+        (source->arena.exhausted && !error_no_memory(error))) {
+        source_close(source);
+        return NULL;
+    }
+    if (source->parts.count && !source->waiting) {
+        qsort(source->parts.items, source->parts.count, sizeof(Part), compare_parts);
+        source->progress.done = source->progress.total = 0;
+        for (size_t i = 0; i < source->parts.count; i++)
+            source->progress.total += (double)source->parts.items[i].stored_bytes;
+    }
+    return source;
+}
+
+void source_close(Source *source) {
+    if (!source)
+        return;
+    stream_close(source->waiting);
+    archive_close(source->archive);
+    if (source->archive_descriptor >= 0)
+        close(source->archive_descriptor);
+    arena_free(&source->arena);
+    free(source);
+}
+
+const char *source_name(const Source *source) {
+    return source->name;
+}
+
+size_t source_part_count(const Source *source) {
+    return source->parts.count;
+}
+
+const char *source_part_path(const Source *source, size_t part) {
+    return source->parts.items[part].path;
+}
+
+Stream *source_open_part(Source *source, size_t part, Error *error) {
+    Stream *waiting = source->waiting;
+    source->waiting = NULL;
+    if (waiting && source->waiting_part == part)
+        return waiting;
+    stream_close(waiting);
+    const Part *wanted = &source->parts.items[part];
+    const char *name = arena_printf(&source->arena, "%s/%s", source->name, wanted->path);
+    if (source->folder)
+        return open_descriptor(source, open(name, O_RDONLY | O_CLOEXEC), name, error);
+    Input input;
+    if (!source->archive)
+        error_set(error, "%s: can be read only once", source->name);
+    else if (!archive_open_entry(source->archive, wanted->entry, &input, error))
+        error_prefix(error, "%s", name);
+    else
+        return open_counted(source, input, name, error);
     return NULL;
 }
-void source_close(Source *source) {
-    (void)source;
-}
-const char *source_name(const Source *source) {
-    (void)source;
-    return "";
-}
-size_t source_part_count(const Source *source) {
-    (void)source;
-    return 0;
-}
+
 bool source_part_head(Source *source, size_t part, Slice *head, Error *error) {
-    (void)source, (void)part, (void)head, (void)error;
-    return false;
-}
-bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error) {
-    (void)arena, (void)error;
-    *text = bytes;
+    source->waiting = source_open_part(source, part, error);
+    source->waiting_part = part;
+    if (!source->waiting || !stream_peek(source->waiting, SOURCE_HEAD_BYTES, head, error))
+        return false;
+    head->length = MIN(head->length, SOURCE_HEAD_BYTES);
     return true;
 }

@@ -10,3 +10,10 @@ bool text_read_bytes(Arena *arena, Source *source, size_t part, Slice *bytes, Er
 /* Gives UTF-8 with "\n" line ends and no byte-order mark, NUL-terminated, from UTF-8, UTF-16 or,
  * where the bytes are neither, Windows-1252. Also fit for a head that stops in mid-character. */
 bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error);
+
+/* Opens a part that may be of any size. UTF-16 becomes UTF-8 and a byte-order mark is dropped;
+ * other bytes come as they are. */
+Stream *text_open_part(Source *source, size_t part, Error *error);
+
+/* The character that a byte stands for in Windows-1252. */
+uint32_t text_windows_1252(unsigned char byte);

@@ -1,0 +1,280 @@
+#include "io/http.h"
+
+#include "base/array.h"
+#include "base/limits.h"
+#include "io/json.h"
+
+#include <curl/curl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    DEFAULT_CONNECT_TIMEOUT_S = 10,
+    DEFAULT_STALL_TIMEOUT_S = 60,
+    MOST_REDIRECTS = 10,
+    POLL_MS = 1000
+};
+
+struct HttpClient {
+    CURL *curl;
+    size_t most_response_bytes;
+    char detail[CURL_ERROR_SIZE];
+};
+
+typedef struct {
+    Arena *arena;
+    ARRAY(char) bytes;
+    size_t most_bytes;
+    bool is_too_long;
+} Body;
+
+bool http_is_url(const char *location) {
+    return strncasecmp(location, "http://", 7) == 0 || strncasecmp(location, "https://", 8) == 0;
+}
+
+const char *http_public_url(Arena *arena, const char *url) {
+    const char *scheme_end = strstr(url, "://");
+    const char *host = scheme_end ? scheme_end + 3 : url;
+    int scheme_length = (int)(host - url);
+    size_t authority_length = strcspn(host, "/?#");
+    const char *colon = host[0] == '[' ? NULL : memchr(host, ':', authority_length);
+    bool has_port = colon && colon + 1 + strspn(colon + 1, "0123456789") == host + authority_length;
+    /* A ":" that starts no port, with no "@" in sight, starts a password that holds a "/" or "?".
+     */
+    bool runs_on = colon && !has_port && !memchr(host, '@', authority_length);
+    const char *end = host + (runs_on ? strlen(host) : authority_length);
+    for (const char *at = host; at < end; at++)
+        if (*at == '@')
+            host = at + 1;
+    return arena_printf(arena, "%.*s%.*s", scheme_length, url, (int)strcspn(host, "?#"), host);
+}
+
+static size_t receive(char *bytes, size_t one, size_t count, void *context) {
+    (void)one;
+    Body *body = context;
+    size_t total = body->bytes.count + count;
+    body->is_too_long = total > body->most_bytes;
+    if (body->is_too_long || !ARRAY_RESERVE(body->arena, body->bytes, total + JSON_PADDING))
+        return 0;
+    memcpy(body->bytes.items + body->bytes.count, bytes, count);
+    body->bytes.count = total;
+    return count;
+}
+
+static long whole_ms(double seconds) {
+    return (long)ceil(MIN(seconds, 1e6) * 1000);
+}
+
+static void set_limits(CURL *curl, const HttpSettings *settings) {
+    double connect_s =
+        settings->connect_timeout_s > 0 ? settings->connect_timeout_s : DEFAULT_CONNECT_TIMEOUT_S;
+    double stall_s =
+        settings->stall_timeout_s > 0 ? settings->stall_timeout_s : DEFAULT_STALL_TIMEOUT_S;
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, whole_ms(connect_s));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, whole_ms(MAX(settings->timeout_s, 0)));
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (whole_ms(stall_s) + 999) / 1000);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+}
+
+static bool set_text(CURL *curl, CURLoption option, const char *text) {
+    return !text || curl_easy_setopt(curl, option, text) == CURLE_OK;
+}
+
+static bool configure(HttpClient *client, const HttpSettings *settings) {
+    CURL *curl = client->curl;
+    set_limits(curl, settings);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->detail);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    if (settings->bearer_token)
+        curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    if (settings->ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    return set_text(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
+           set_text(curl, CURLOPT_USERAGENT, "weir") &&
+           set_text(curl, CURLOPT_USERNAME, settings->user) &&
+           set_text(curl, CURLOPT_PASSWORD, settings->password) &&
+           set_text(curl, CURLOPT_XOAUTH2_BEARER, settings->bearer_token) &&
+           set_text(curl, CURLOPT_CAINFO, settings->ca_file) &&
+           set_text(curl, CURLOPT_SSLCERT, settings->certificate_file) &&
+           set_text(curl, CURLOPT_SSLKEY, settings->key_file);
+}
+
+HttpClient *http_client_new(const HttpSettings *settings, Error *error) {
+    const HttpSettings defaults = {0};
+    settings = settings ? settings : &defaults;
+    if (settings->bearer_token && strpbrk(settings->bearer_token, "\r\n")) {
+        error_set(error, "the bearer token holds a line break");
+        return NULL;
+    }
+    HttpClient *client = calloc(1, sizeof *client);
+    if (!client || !(client->curl = curl_easy_init()) || !configure(client, settings)) {
+        http_client_free(client);
+        error_set(error, "libcurl could not be set up");
+        return NULL;
+    }
+    client->most_response_bytes =
+        settings->most_response_bytes ? settings->most_response_bytes : LIMIT_EVENT_BYTES;
+    return client;
+}
+
+void http_client_free(HttpClient *client) {
+    if (client)
+        curl_easy_cleanup(client->curl);
+    free(client);
+}
+
+/* libcurl's details name hosts and files. Where a URL is at fault, they could quote a secret. */
+static bool fail_transfer(const HttpClient *client, CURLcode result, Error *error) {
+    bool is_safe = client->detail[0] && result != CURLE_URL_MALFORMAT;
+    return error_set(error, "%s", is_safe ? client->detail : curl_easy_strerror(result));
+}
+
+static int status_of(const HttpClient *client) {
+    long status = 0;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+static bool check_status(int status, Error *error) {
+    const char *meaning = status == 401   ? " (it wants other credentials)"
+                          : status == 403 ? " (forbidden)"
+                          : status == 404 ? " (not found)"
+                                          : "";
+    return status / 100 == 2 ||
+           error_set(error, "the server answered with status %d%s", status, meaning);
+}
+
+static bool name_url(const char *url, Error *error) {
+    Arena scratch = {0};
+    error_prefix(error, "%s", http_public_url(&scratch, url));
+    arena_free(&scratch);
+    return false;
+}
+
+static CURLcode perform(HttpClient *client, const HttpRequest *request, Body *body) {
+    CURL *curl = client->curl;
+    bool is_get = !request->method || strcmp(request->method, "GET") == 0;
+    struct curl_slist *headers = NULL;
+    if (is_get) {
+        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    } else {
+        const char *type = request->content_type ? request->content_type : "application/json";
+        headers = curl_slist_append(NULL, arena_printf(body->arena, "Content-Type: %s", type));
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.length ? request->body.bytes : "");
+    }
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, is_get ? NULL : request->method);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, (long)is_get);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    CURLcode result = curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    if (result == CURLE_OK)
+        result = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    curl_slist_free_all(headers);
+    return result;
+}
+
+bool http_send(HttpClient *client, Arena *arena, const HttpRequest *request, HttpResponse *response,
+               Error *error) {
+    *response = (HttpResponse){.body = {"", 0}};
+    Body body = {.arena = arena, .most_bytes = client->most_response_bytes};
+    if (!ARRAY_RESERVE(arena, body.bytes, JSON_PADDING))
+        return error_no_memory(error);
+    if (!http_is_url(request->url))
+        return error_set(error, "is not an http or https URL") || name_url(request->url, error);
+    CURLcode result = perform(client, request, &body);
+    if (arena->exhausted)
+        return error_no_memory(error);
+    if (body.is_too_long) {
+        error_set(error, "the answer is longer than the limit of %zu bytes", body.most_bytes);
+    } else if (result != CURLE_OK) {
+        fail_transfer(client, result, error);
+    } else {
+        memset(body.bytes.items + body.bytes.count, 0, JSON_PADDING);
+        *response = (HttpResponse){status_of(client), {body.bytes.items, body.bytes.count}};
+        if (check_status(response->status, error))
+            return true;
+    }
+    return name_url(request->url, error);
+}
+
+typedef struct {
+    Arena arena;
+    HttpClient *client;
+    CURLM *multi;
+    Body body; /* what has arrived; libcurl runs again only when it is used up */
+    size_t given;
+    bool has_ended;
+} Download;
+
+static void close_download(void *context) {
+    Download *download = context;
+    if (download->multi) {
+        curl_multi_remove_handle(download->multi, download->client->curl);
+        curl_multi_cleanup(download->multi);
+    }
+    http_client_free(download->client);
+    arena_free(&download->arena);
+    free(download);
+}
+
+static bool await_bytes(Download *download, Error *error) {
+    download->body.bytes.count = download->given = 0;
+    while (!download->has_ended && !download->body.bytes.count) {
+        int running, queued;
+        CURLMcode result = curl_multi_perform(download->multi, &running);
+        if (result == CURLM_OK && running && !download->body.bytes.count)
+            result = curl_multi_poll(download->multi, NULL, 0, POLL_MS, NULL);
+        if (result != CURLM_OK)
+            return error_set(error, "%s", curl_multi_strerror(result));
+        const CURLMsg *ending = curl_multi_info_read(download->multi, &queued);
+        download->has_ended = !running;
+        if (ending && ending->data.result != CURLE_OK)
+            return fail_transfer(download->client, ending->data.result, error);
+    }
+    return true;
+}
+
+static ptrdiff_t read_download(void *context, void *buffer, size_t size, Error *error) {
+    Download *download = context;
+    if (download->given == download->body.bytes.count && !await_bytes(download, error))
+        return -1;
+    size_t count = MIN(size, download->body.bytes.count - download->given);
+    if (count)
+        memcpy(buffer, download->body.bytes.items + download->given, count);
+    download->given += count;
+    return (ptrdiff_t)count;
+}
+
+static bool start_download(Download *download, const char *url, Error *error) {
+    download->body = (Body){.arena = &download->arena, .most_bytes = SIZE_MAX};
+    if (!(download->client = http_client_new(NULL, error)))
+        return false;
+    CURL *curl = download->client->curl;
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download->body);
+    if (!set_text(curl, CURLOPT_URL, url) || !(download->multi = curl_multi_init()) ||
+        curl_multi_add_handle(download->multi, curl) != CURLM_OK)
+        return error_no_memory(error);
+    return await_bytes(download, error) && check_status(status_of(download->client), error);
+}
+
+bool http_download(const char *url, Input *input, double *total_bytes, Error *error) {
+    Download *download = calloc(1, sizeof *download);
+    if (!download)
+        return error_no_memory(error);
+    if (!start_download(download, url, error)) {
+        close_download(download);
+        return name_url(url, error);
+    }
+    curl_off_t length = 0;
+    curl_easy_getinfo(download->client->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    *total_bytes = (double)MAX(length, 0);
+    *input = (Input){download, read_download, close_download};
+    return true;
+}

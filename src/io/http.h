@@ -1,0 +1,47 @@
+/* HTTP and HTTPS through libcurl. No message holds a password, a token or a URL's query. */
+#pragma once
+
+#include "base/arena.h"
+#include "io/stream.h"
+
+/* Zeroed settings are fine. A user and password may also stand in the URL. */
+typedef struct {
+    const char *user, *password; /* basic authentication */
+    const char *bearer_token;
+    const char *ca_file;                     /* in place of the system's authorities */
+    const char *certificate_file, *key_file; /* the client's, in PEM */
+    double connect_timeout_s;                /* 0: 10 s */
+    double stall_timeout_s;                  /* for a server that falls silent; 0: 60 s */
+    double timeout_s;                        /* for a whole request; 0: none */
+    size_t most_response_bytes;              /* 0: LIMIT_EVENT_BYTES */
+} HttpSettings;
+
+typedef struct {
+    const char *method; /* NULL: GET, the only one that follows redirects */
+    const char *url;
+    Slice body;
+    const char *content_type; /* of the body; NULL: application/json */
+} HttpRequest;
+
+typedef struct {
+    int status; /* 0 if no complete answer came */
+    Slice body; /* NUL-terminated, and padded for json_extract */
+} HttpResponse;
+
+/* Keeps its connections open between requests. One thread at a time. */
+typedef struct HttpClient HttpClient;
+
+/* `settings` may be NULL, and is copied. */
+HttpClient *http_client_new(const HttpSettings *settings, Error *error);
+void http_client_free(HttpClient *client);
+
+/* True for a 2xx status. Any other fills `error` and `response` both. The body is in `arena`. */
+bool http_send(HttpClient *client, Arena *arena, const HttpRequest *request, HttpResponse *response,
+               Error *error);
+
+/* Starts a GET of any size, whose body is then pulled. `total_bytes` is 0 if it is not known. */
+bool http_download(const char *url, Input *input, double *total_bytes, Error *error);
+
+bool http_is_url(const char *location);
+/* The URL without its user, password, query and fragment. */
+const char *http_public_url(Arena *arena, const char *url);
