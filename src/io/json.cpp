@@ -1,4 +1,6 @@
-// The only file that knows simdjson. Recursion follows the field tables, not the input.
+// The only file that knows simdjson. Recursion follows the field tables, to at most LIMIT_NESTING.
+// Its checks for misuse, which debug builds turn on, abort on deeply nested input.
+#define SIMDJSON_DEVELOPMENT_CHECKS 0
 #include <simdjson.h>
 
 #include <new>
@@ -7,6 +9,7 @@
 #include "io/json.h"
 
 extern "C" {
+#include "base/limits.h"
 #include "base/utf8.h"
 }
 
@@ -26,6 +29,7 @@ namespace {
 struct Extraction {
     char *record;
     JsonFault *fault;
+    int depth;
 
     template <typename Target> Target &target(const JsonField &field) const {
         return *reinterpret_cast<Target *>(record + field.offset);
@@ -73,7 +77,9 @@ error_code read_members(ondemand::object object, const JsonField *fields, const 
 error_code read_object(ondemand::value value, const JsonField *fields, const Extraction &into) {
     ondemand::object object;
     error_code code = value.get_object().get(object);
-    return code ? code : read_members(object, fields, into);
+    if (!code && into.depth >= LIMIT_NESTING)
+        code = simdjson::DEPTH_ERROR;
+    return code ? code : read_members(object, fields, {into.record, into.fault, into.depth + 1});
 }
 
 error_code read_each(ondemand::value value, const JsonField &field, const Extraction &into) {
@@ -145,6 +151,8 @@ error_code read_value(ondemand::value value, const JsonField &field, const Extra
                                              "is not a string",   "is not a plain value",
                                              "is not an object",  "is not the expected array"};
     error_code code = read_kind(value, field, into);
+    if (!code && field.visit && field.kind != JSON_EACH)
+        field.visit(into.record);
     bool mismatch = code == simdjson::INCORRECT_TYPE || code == simdjson::NUMBER_ERROR;
     if (!mismatch || into.fault->cause)
         return code;
@@ -189,6 +197,8 @@ const char *cause_of(error_code code) {
     case simdjson::UNCLOSED_STRING:
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
         return "is JSON that stops short";
+    case simdjson::DEPTH_ERROR:
+        return "is nested deeper than the limit of 512";
     case simdjson::UNESCAPED_CHARS:
         return "has a control character inside a string";
     case simdjson::TRAILING_CONTENT:
@@ -210,7 +220,7 @@ void json_parser_free(JsonParser *parser) {
 
 bool json_extract(JsonParser *parser, Slice text, const JsonField *fields, void *record,
                   JsonFault *fault) {
-    Extraction into = {static_cast<char *>(record), fault};
+    Extraction into = {static_cast<char *>(record), fault, 1};
     *fault = {};
     error_code code = read_document(*parser, text, fields, into);
     try {

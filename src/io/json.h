@@ -32,7 +32,7 @@ typedef struct JsonField {
     size_t offset; /* of the target in the record */
     const struct JsonField *members;
     const struct JsonField *element; /* for an array of scalars */
-    void (*visit)(void *record);
+    void (*visit)(void *record);     /* if set on any other kind, called once the value is read */
 } JsonField;
 
 #define JSON_KEY(name) .key = (name), .key_length = sizeof(name) - 1
@@ -52,7 +52,8 @@ typedef struct JsonParser JsonParser;
 JsonParser *json_parser_new(void);
 void json_parser_free(JsonParser *parser);
 
-/* Quickest when the table is in the order of the text. */
+/* Quickest when the table is in the order of the text. A table may refer to itself, for a tree;
+ * past LIMIT_NESTING that is a fault. */
 bool json_extract(JsonParser *parser, Slice text, const JsonField *fields, void *record,
                   JsonFault *fault);
 

@@ -2,6 +2,7 @@
 
 #include "base/pipeline.h"
 #include "io/text.h"
+#include "read/spark/parts.h"
 
 /* Tried in this order: the formats that are told by the loosest signs come last. */
 static const Format *const formats[] = {
@@ -89,6 +90,7 @@ bool read_job(const char *location, const ReadOptions *options, Job *job, Error 
     const Format *format = NULL;
     if (options->format && !(format = format_named(&job->arena, options->format, error)))
         return false;
+    location = spark_log_location(&job->arena, location);
     Source *source = source_open(location, options->progress, options->progress_context, error);
     if (!source)
         return false;

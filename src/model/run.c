@@ -1,0 +1,118 @@
+#include "model/run.h"
+
+#include "base/sort.h"
+
+/* Clocks tick in milliseconds and are read on several threads, so a log can show an effect just
+ * before its cause. Moving the cause earlier keeps every duration that was measured. */
+static void put_causes_first(Run *run) {
+    for (size_t i = 0; i < run->tasks.count; i++) {
+        const Task *task = &run->tasks.items[i];
+        Stage *stage = &run->stages.items[task->stage];
+        stage->submit_ns = MIN(stage->submit_ns, task->launch_ns);
+    }
+    for (size_t i = 0; i < run->stages.count; i++) {
+        Stage *stage = &run->stages.items[i];
+        RunJob *job = &run->jobs.items[stage->job];
+        stage->end_ns = MAX(stage->end_ns, stage->submit_ns);
+        job->submit_ns = MIN(job->submit_ns, stage->submit_ns);
+    }
+    run->start_ns = INT64_MAX;
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        RunJob *job = &run->jobs.items[i];
+        job->end_ns = MAX(job->end_ns, job->submit_ns);
+        run->start_ns = MIN(run->start_ns, job->submit_ns);
+        run->end_ns = MAX(run->end_ns, job->end_ns);
+    }
+}
+
+static bool order_tasks(Arena *arena, Run *run) {
+    size_t count = run->tasks.count;
+    Keyed *launches = ARENA_NEW(arena, Keyed, count);
+    run->launch_order = ARENA_NEW(arena, uint32_t, count);
+    run->stage_tasks = ARENA_NEW(arena, uint32_t, count);
+    if (arena->exhausted)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        launches[i] = (Keyed){run->tasks.items[i].launch_ns, i};
+        run->stages.items[run->tasks.items[i].stage].tasks.count++;
+    }
+    if (!sort_keyed(arena, launches, count))
+        return false;
+    uint32_t first = 0;
+    for (size_t i = 0; i < run->stages.count; i++) {
+        Range *tasks = &run->stages.items[i].tasks;
+        tasks->first = first;
+        first += tasks->count;
+        tasks->count = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t task = run->launch_order[i] = launches[i].id;
+        Range *tasks = &run->stages.items[run->tasks.items[task].stage].tasks;
+        run->stage_tasks[tasks->first + tasks->count++] = task;
+    }
+    arena_release(arena, launches);
+    return true;
+}
+
+static bool link_attempts(Run *run, const Stage *stage) {
+    Arena scratch = {0};
+    Keyed *attempts = ARENA_NEW(&scratch, Keyed, stage->tasks.count);
+    for (uint32_t i = 0; attempts && i < stage->tasks.count; i++) {
+        uint32_t task = run->stage_tasks[stage->tasks.first + i];
+        attempts[i] = (Keyed){run->tasks.items[task].partition, task};
+    }
+    bool sorted = attempts && sort_keyed(&scratch, attempts, stage->tasks.count);
+    for (uint32_t i = 0; sorted && i < stage->tasks.count; i++) {
+        bool repeats = i > 0 && attempts[i].key == attempts[i - 1].key && attempts[i].key != NO_ID;
+        run->tasks.items[attempts[i].id].previous_attempt = repeats ? attempts[i - 1].id : NO_ID;
+    }
+    arena_free(&scratch);
+    return sorted;
+}
+
+bool run_complete(Arena *arena, Run *run) {
+    put_causes_first(run);
+    if (!order_tasks(arena, run))
+        return false;
+    for (size_t i = 0; i < run->stages.count; i++)
+        if (!link_attempts(run, &run->stages.items[i]))
+            return false;
+    return run_assign_slots(arena, run) && run_order_jobs(arena, run);
+}
+
+int64_t task_ready_ns(const Run *run, const Task *task) {
+    if (task->previous_attempt == NO_ID)
+        return run->stages.items[task->stage].submit_ns;
+    /* A speculative copy starts while the original runs: the original's slowness is its cause. */
+    return MIN(run->tasks.items[task->previous_attempt].release_ns, task->launch_ns);
+}
+
+bool task_waited_for_slot(const Run *run, const Task *task) {
+    return task->previous_on_slot != NO_ID &&
+           run->tasks.items[task->previous_on_slot].release_ns > task_ready_ns(run, task);
+}
+
+uint32_t stage_cause(const Run *run, const Stage *stage) {
+    uint32_t cause = NO_ID;
+    int64_t latest_ns = run->jobs.items[stage->job].submit_ns;
+    for (uint32_t i = 0; i < stage->after.count; i++) {
+        uint32_t needed = run->links.items[stage->after.first + i];
+        if (run->stages.items[needed].end_ns > latest_ns) {
+            latest_ns = run->stages.items[needed].end_ns;
+            cause = needed;
+        }
+    }
+    return cause;
+}
+
+uint32_t stage_last_task(const Run *run, const Stage *stage) {
+    uint32_t last = NO_ID;
+    for (uint32_t i = 0; i < stage->tasks.count; i++) {
+        uint32_t id = run->stage_tasks[stage->tasks.first + i];
+        const Task *task = &run->tasks.items[id];
+        if (task_holds_stage(run, task) &&
+            (last == NO_ID || task->end_ns >= run->tasks.items[last].end_ns))
+            last = id;
+    }
+    return last;
+}

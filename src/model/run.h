@@ -1,0 +1,139 @@
+/* What a batch run did, in no engine's terms. Times are nanoseconds on the driver's clock.
+ *
+ * A reader fills in what its log says and calls run_complete, which derives the members marked so.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/names.h"
+
+/* `count` items of an array, from `first`. */
+typedef struct {
+    uint32_t first, count;
+} Range;
+
+typedef enum {
+    TASK_SUCCEEDED,
+    TASK_FAILED,
+    TASK_KILLED,
+    TASK_RUNNING /* when the log ends */
+} TaskOutcome;
+
+/* One attempt at a task. */
+typedef struct {
+    int64_t launch_ns, end_ns;
+    int64_t release_ns; /* when its slot was free again; derived, from a first value of at most
+                           end_ns */
+    /* Consecutive parts of its time on the executor. */
+    int64_t deserialize_ns, run_ns, serialize_ns;
+    /* Parts of run_ns. A collection stops the whole process, so concurrent tasks share it. */
+    int64_t gc_ns, fetch_wait_ns, shuffle_write_ns;
+    int64_t cpu_ns;
+    float read_bytes, read_records, spilled_bytes;
+    uint32_t stage, executor;
+    uint32_t partition;
+    uint32_t slot;             /* derived */
+    uint32_t previous_on_slot; /* derived: a task, or NO_ID */
+    uint32_t previous_attempt; /* derived: at the same partition in the same stage, or NO_ID */
+    uint8_t outcome;           /* a TaskOutcome */
+    bool is_speculative, has_metrics;
+} Task;
+
+/* The work that a stage's attempts share: an operator, in the reports. */
+typedef struct {
+    const char *name;
+    const char *label; /* short, for sentences: "stage 3 (count at Etl.scala:8)" */
+    const char *site;  /* where in the user's code; equal for each round of a loop */
+    int64_t id;
+    uint32_t partitions;
+    uint32_t query;
+} RunOperator;
+
+/* One attempt at a stage. */
+typedef struct {
+    int64_t submit_ns, end_ns;
+    uint32_t op, job, attempt;
+    Range after; /* in Run.links: earlier stages that it needed */
+    Range tasks; /* derived; in Run.stage_tasks, in order of launch */
+    bool failed;
+    const char *failure; /* the first task failure's cause, or NULL */
+    int64_t input_bytes, output_bytes, shuffle_read_bytes, shuffle_write_bytes, spilled_bytes;
+} Stage;
+
+typedef struct {
+    int64_t id, submit_ns, end_ns;
+    uint32_t query;
+    uint32_t group; /* equal for jobs that the user marked as one sequence; else NO_ID */
+    uint32_t batch; /* equal within one batch of a streaming query; else NO_ID */
+    uint32_t pool;  /* pools share the slots evenly; within one, jobs go in order */
+    bool failed;
+    /* Derived. */
+    uint32_t cause;    /* the job whose end it followed, or NO_ID */
+    Range after;       /* in Run.links: every job that it is taken to have waited for */
+    int64_t alone_ns;  /* how long before its submission no job was running */
+    bool follows_idle; /* that time was a pause rather than the driver's work */
+} RunJob;
+
+typedef struct {
+    const char *name;
+    uint32_t host;
+    uint32_t slots;               /* 0 if the log does not say; then derived */
+    int64_t added_ns, removed_ns; /* INT64_MAX: never removed */
+    bool was_lost;
+} Executor;
+
+typedef struct Run {
+    const char *name, *engine;
+    int64_t application_start_ns, application_end_ns; /* 0: not in the log */
+    bool is_unfinished, is_adaptive, uses_cache, has_dynamic_allocation;
+    size_t skipped_stages, lost_results;
+    ARRAY(RunJob) jobs;
+    ARRAY(RunOperator) operators;
+    ARRAY(Stage) stages;
+    ARRAY(Task) tasks;
+    ARRAY(Executor) executors;
+    Names hosts, queries;
+    IdArray links;
+    /* Derived. */
+    int64_t start_ns, end_ns; /* the first job's submission and the last job's end */
+    int64_t idle_ns;          /* the pauses between them */
+    uint32_t *launch_order, *stage_tasks;
+    IdArray slot_executors;
+    uint32_t peak_slots;
+} Run;
+
+/* A gap with no job that is this long is taken as a pause: a person thinking, or a timer. */
+#define IDLE_GAP_NS (300 * NS_PER_S)
+
+/* The run needs at least one job. False if memory runs out. */
+bool run_complete(Arena *arena, Run *run);
+
+static inline int64_t task_executor_ns(const Task *task) {
+    return task->deserialize_ns + task->run_ns + task->serialize_ns;
+}
+
+static inline int64_t task_slot_ns(const Task *task) {
+    return task->release_ns - task->launch_ns;
+}
+
+/* False for a killed attempt, and for one that its stage did not stay for. */
+static inline bool task_holds_stage(const Run *run, const Task *task) {
+    return task->outcome != TASK_KILLED && task->end_ns <= run->stages.items[task->stage].end_ns;
+}
+
+/* When nothing but a slot was lacking for the task. */
+int64_t task_ready_ns(const Run *run, const Task *task);
+/* True if it was launched because its slot came free, rather than because it became ready. */
+bool task_waited_for_slot(const Run *run, const Task *task);
+/* Of the stages that a stage needed, the one that ended last; NO_ID if its job came later. */
+uint32_t stage_cause(const Run *run, const Stage *stage);
+/* The task that the stage's end waited for, or NO_ID. */
+uint32_t stage_last_task(const Run *run, const Stage *stage);
+
+static inline bool stage_holds_job(const Run *run, const Stage *stage) {
+    return stage->end_ns <= run->jobs.items[stage->job].end_ns;
+}
+
+/* The steps of run_complete that have files of their own. */
+bool run_assign_slots(Arena *arena, Run *run);
+bool run_order_jobs(Arena *arena, Run *run);

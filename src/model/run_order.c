@@ -1,0 +1,159 @@
+/* Which jobs each job waited for. No log says, so it is inferred from when they ran.
+ *
+ * A job follows the one that ended last before it was submitted. It also joins every other ended
+ * job that nothing has followed yet: that tells a fork and join from threads that each go on by
+ * themselves. Where queries or job groups ran side by side, a job looks within its own first.
+ */
+#include "model/run.h"
+
+#include "base/sort.h"
+
+typedef enum {
+    BY_QUERY,
+    BY_GROUP,
+    BY_NOTHING,
+    KINSHIP_COUNT
+} Kinship;
+
+/* The jobs of one query, of one group, or all of them. */
+typedef struct {
+    int64_t first_submit_ns;
+    uint32_t last_ended;
+    uint32_t unfollowed; /* the head of a list of ended jobs */
+    Range joined;        /* what the latest job to follow `last_ended` waited for */
+} Family;
+
+typedef struct {
+    uint32_t family[KINSHIP_COUNT]; /* NO_ID: it has none of that kind */
+    uint32_t next_unfollowed[KINSHIP_COUNT];
+    bool is_followed;
+} JobNotes;
+
+typedef struct {
+    Arena *arena;
+    Arena scratch;
+    Run *run;
+    ARRAY(Family) families;
+    IdMap family_ids;
+    JobNotes *notes;
+    bool overlaps[KINSHIP_COUNT]; /* two families of this kind ran at once */
+} Order;
+
+static uint32_t family_of(Order *order, Kinship kinship, const RunJob *job) {
+    uint32_t key = kinship == BY_QUERY ? job->query : kinship == BY_GROUP ? job->group : 0;
+    uint32_t id = id_map_get(&order->family_ids, id_pair(kinship, key));
+    if (id != NO_ID || key == NO_ID)
+        return id;
+    id = (uint32_t)order->families.count;
+    Family family = {.first_submit_ns = job->submit_ns, .last_ended = NO_ID, .unfollowed = NO_ID};
+    ARRAY_PUSH(&order->scratch, order->families, family);
+    id_map_put(&order->scratch, &order->family_ids, id_pair(kinship, key), id);
+    return id;
+}
+
+/* Finds each job's families, whether they overlap, and the gaps in which no job ran. */
+static void survey(Order *order, const Keyed *by_submission) {
+    Run *run = order->run;
+    uint32_t longest = by_submission[0].id; /* of the jobs so far, the one that ends last */
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        uint32_t id = by_submission[i].id;
+        RunJob *job = &run->jobs.items[id];
+        const RunJob *before = &run->jobs.items[longest];
+        for (Kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++) {
+            uint32_t family = order->notes[id].family[kinship] = family_of(order, kinship, job);
+            order->overlaps[kinship] |=
+                job->submit_ns < before->end_ns && family != order->notes[longest].family[kinship];
+        }
+        job->alone_ns = MAX(job->submit_ns - before->end_ns, 0);
+        bool awaits_trigger = before->batch != NO_ID && job->batch != before->batch;
+        job->follows_idle = job->alone_ns >= IDLE_GAP_NS || (job->alone_ns && awaits_trigger);
+        run->idle_ns += job->follows_idle ? job->alone_ns : 0;
+        if (job->end_ns >= before->end_ns)
+            longest = id;
+    }
+}
+
+static Family *family_at(const Order *order, uint32_t job, Kinship kinship) {
+    uint32_t id = order->notes[job].family[kinship];
+    return id == NO_ID ? NULL : &order->families.items[id];
+}
+
+static void note_end(Order *order, uint32_t id) {
+    for (Kinship kinship = 0; kinship < KINSHIP_COUNT; kinship++) {
+        Family *family = family_at(order, id, kinship);
+        if (!family)
+            continue;
+        order->notes[id].next_unfollowed[kinship] = family->unfollowed;
+        family->unfollowed = family->last_ended = id;
+        family->joined.count = 0;
+    }
+}
+
+static Kinship kinship_to_follow(const Order *order, uint32_t id) {
+    uint32_t latest = family_at(order, id, BY_NOTHING)->last_ended;
+    /* After a gap in which nothing ran, the job that ended last is the only candidate. */
+    bool after_pause = order->run->jobs.items[id].follows_idle;
+    for (Kinship kinship = 0; kinship < BY_NOTHING && !after_pause; kinship++) {
+        const Family *own = family_at(order, id, kinship);
+        if (!order->overlaps[kinship] || !own || own->last_ended == NO_ID)
+            continue;
+        const Family *other = family_at(order, latest, kinship);
+        int64_t other_start_ns =
+            other ? other->first_submit_ns : order->run->jobs.items[latest].submit_ns;
+        if (other == own || other_start_ns < order->run->jobs.items[own->last_ended].end_ns)
+            return kinship;
+    }
+    return BY_NOTHING;
+}
+
+static void link_job(Order *order, uint32_t id) {
+    Run *run = order->run;
+    RunJob *job = &run->jobs.items[id];
+    Kinship kinship = kinship_to_follow(order, id);
+    Family *family = family_at(order, id, kinship);
+    job->cause = family->last_ended;
+    if (job->cause != NO_ID && !family->joined.count) {
+        family->joined.first = (uint32_t)run->links.count;
+        for (uint32_t ended = family->unfollowed; ended != NO_ID;
+             ended = order->notes[ended].next_unfollowed[kinship]) {
+            if (ended == job->cause || !order->notes[ended].is_followed)
+                family->joined.count += ARRAY_PUSH(order->arena, run->links, ended);
+            order->notes[ended].is_followed = true;
+        }
+        family->unfollowed = NO_ID;
+    }
+    job->after = family->joined;
+}
+
+static void link_jobs(Order *order, const Keyed *by_submission, const Keyed *by_end) {
+    size_t count = order->run->jobs.count, ended = 0;
+    bool *is_linked = ARENA_NEW(&order->scratch, bool, count);
+    for (size_t i = 0; is_linked && i < count; i++) {
+        /* A job of no length must not become the cause of itself. */
+        while (ended < count && by_end[ended].key <= by_submission[i].key &&
+               is_linked[by_end[ended].id])
+            note_end(order, by_end[ended++].id);
+        link_job(order, by_submission[i].id);
+        is_linked[by_submission[i].id] = true;
+    }
+}
+
+bool run_order_jobs(Arena *arena, Run *run) {
+    Order order = {.arena = arena, .run = run};
+    size_t count = run->jobs.count;
+    Keyed *by_submission = ARENA_NEW(&order.scratch, Keyed, count);
+    Keyed *by_end = ARENA_NEW(&order.scratch, Keyed, count);
+    order.notes = ARENA_NEW(&order.scratch, JobNotes, count);
+    for (uint32_t i = 0; i < count && !order.scratch.exhausted; i++) {
+        by_submission[i] = (Keyed){run->jobs.items[i].submit_ns, i};
+        by_end[i] = (Keyed){run->jobs.items[i].end_ns, i};
+    }
+    if (!order.scratch.exhausted && sort_keyed(&order.scratch, by_submission, count) &&
+        sort_keyed(&order.scratch, by_end, count))
+        survey(&order, by_submission);
+    if (!order.scratch.exhausted)
+        link_jobs(&order, by_submission, by_end);
+    bool ordered = !order.scratch.exhausted && !arena->exhausted;
+    arena_free(&order.scratch);
+    return ordered;
+}

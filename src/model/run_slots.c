@@ -1,0 +1,116 @@
+/* Which slot each task ran in. A log names only the executor, and it stamps a task's end when the
+ * driver has handled the result, which can be after the next task took the slot. */
+#include "model/run.h"
+
+#include "base/heap.h"
+
+/* A task's three measured parts are each rounded to a millisecond. */
+#define ROUNDING_NS (3 * NS_PER_MS)
+
+/* The heaps hold tasks, and keep those whose slot has been taken since; readers skip them. */
+typedef struct {
+    Heap by_release, by_executor_end;
+    IdArray released; /* tasks whose slot is free, the most recent last */
+    uint32_t opened;
+} Slots;
+
+typedef struct {
+    Arena *arena;
+    Arena scratch;
+    Run *run;
+    bool *is_vacated; /* by task */
+} Assignment;
+
+static void drop_vacated(const Assignment *assignment, Heap *heap) {
+    while (heap->count && assignment->is_vacated[heap->items[0].id])
+        heap_pop(heap);
+}
+
+static int64_t earliest_release_ns(const Task *task) {
+    return task->has_metrics ? task->launch_ns + task_executor_ns(task) : task->release_ns;
+}
+
+/* With every slot busy on paper: the task that had in truth left its slot, or NO_ID. */
+static uint32_t overlapped_task(const Assignment *assignment, Slots *slots, int64_t launch_ns) {
+    Heap *heaps[] = {&slots->by_release, &slots->by_executor_end};
+    for (size_t i = 0; i < COUNT_OF(heaps); i++) {
+        drop_vacated(assignment, heaps[i]);
+        uint32_t id = heaps[i]->count ? heaps[i]->items[0].id : NO_ID;
+        const Task *task = id == NO_ID ? NULL : &assignment->run->tasks.items[id];
+        if (task && task->launch_ns < launch_ns &&
+            earliest_release_ns(task) <= launch_ns + ROUNDING_NS)
+            return id;
+    }
+    return NO_ID;
+}
+
+static uint32_t predecessor_of(Assignment *assignment, Slots *slots, const Task *task) {
+    while (slots->by_release.count && slots->by_release.items[0].key <= task->launch_ns) {
+        uint32_t id = heap_pop(&slots->by_release).id;
+        if (!assignment->is_vacated[id])
+            ARRAY_PUSH(&assignment->scratch, slots->released, id);
+    }
+    if (slots->released.count)
+        return slots->released.items[--slots->released.count];
+    if (slots->opened < assignment->run->executors.items[task->executor].slots)
+        return NO_ID;
+    return overlapped_task(assignment, slots, task->launch_ns);
+}
+
+static void place_task(Assignment *assignment, Slots *slots, uint32_t id) {
+    Run *run = assignment->run;
+    Task *task = &run->tasks.items[id];
+    task->previous_on_slot = predecessor_of(assignment, slots, task);
+    if (task->previous_on_slot == NO_ID) {
+        task->slot = (uint32_t)run->slot_executors.count;
+        ARRAY_PUSH(assignment->arena, run->slot_executors, task->executor);
+        slots->opened++;
+    } else {
+        Task *previous = &run->tasks.items[task->previous_on_slot];
+        previous->release_ns = MIN(previous->release_ns, task->launch_ns);
+        task->slot = previous->slot;
+        assignment->is_vacated[task->previous_on_slot] = true;
+    }
+    drop_vacated(assignment, &slots->by_executor_end);
+    heap_push(&assignment->scratch, &slots->by_release, task->release_ns, id);
+    heap_push(&assignment->scratch, &slots->by_executor_end, earliest_release_ns(task), id);
+    Executor *executor = &run->executors.items[task->executor];
+    executor->added_ns = MIN(executor->added_ns, task->launch_ns);
+    executor->removed_ns = MAX(executor->removed_ns, task->launch_ns + 1);
+}
+
+static void count_peak_slots(Arena *scratch, Run *run) {
+    Heap leaving = {0}, joining = {0};
+    for (uint32_t i = 0; i < run->executors.count; i++) {
+        const Executor *executor = &run->executors.items[i];
+        if (executor->added_ns <= run->end_ns && executor->removed_ns > run->start_ns)
+            heap_push(scratch, &joining, executor->added_ns, i);
+    }
+    uint64_t present = 0;
+    while (joining.count) {
+        Keyed next = heap_pop(&joining);
+        while (leaving.count && leaving.items[0].key <= next.key)
+            present -= run->executors.items[heap_pop(&leaving).id].slots;
+        present += run->executors.items[next.id].slots;
+        heap_push(scratch, &leaving, run->executors.items[next.id].removed_ns, next.id);
+        run->peak_slots = (uint32_t)MAX(run->peak_slots, MIN(present, INT32_MAX));
+    }
+    run->peak_slots = MAX(run->peak_slots, 1);
+}
+
+bool run_assign_slots(Arena *arena, Run *run) {
+    Assignment assignment = {.arena = arena, .run = run};
+    Slots *slots = ARENA_NEW(&assignment.scratch, Slots, run->executors.count);
+    assignment.is_vacated = ARENA_NEW(&assignment.scratch, bool, run->tasks.count);
+    for (size_t i = 0; i < run->tasks.count && !assignment.scratch.exhausted; i++) {
+        uint32_t id = run->launch_order[i];
+        place_task(&assignment, &slots[run->tasks.items[id].executor], id);
+    }
+    for (size_t i = 0; slots && i < run->executors.count; i++)
+        if (!run->executors.items[i].slots)
+            run->executors.items[i].slots = slots[i].opened;
+    count_peak_slots(&assignment.scratch, run);
+    bool assigned = !assignment.scratch.exhausted && !arena->exhausted;
+    arena_free(&assignment.scratch);
+    return assigned;
+}

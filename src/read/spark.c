@@ -1,3 +1,0 @@
-#include "read/format.h"
-
-const Format spark_format = {.name = "spark"};

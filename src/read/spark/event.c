@@ -1,0 +1,378 @@
+/* Spark's JsonProtocol, as far as weir needs it. */
+#include "read/spark/event.h"
+
+typedef struct {
+    Slice name;
+    size_t order;
+} PlanNode;
+
+/* What json_extract fills. The visitors move repeated values from here into the event. */
+typedef struct {
+    SparkEvent event;
+    Arena *arena;
+    SparkStage stage;
+    int64_t number;
+    Slice text;
+    bool flag;
+    ARRAY(PlanNode) plan_path;
+    size_t plan_nodes;
+} Record;
+
+#define INTEGER(name, member) JSON_FIELD(name, JSON_INTEGER, Record, member)
+#define STRING(name, member) JSON_FIELD(name, JSON_STRING, Record, member)
+#define PROPERTY(name, member) JSON_FIELD(name, JSON_SCALAR, Record, event.properties.member)
+#define VISITED(name, json_kind, member, visitor)                                                  \
+    { JSON_KEY(name), .kind = (json_kind), .offset = offsetof(Record, member), .visit = (visitor) }
+#define EACH(name, fields, visitor)                                                                \
+    { JSON_KEY(name), .kind = JSON_EACH, .members = (fields), .visit = (visitor) }
+
+static const JsonField end_reason_fields[] = {
+    STRING("Reason", event.task.reason),
+    STRING("Class Name", event.task.failure_class),
+    STRING("Loss Reason", event.task.failure_text),
+    {0},
+};
+static const JsonField task_info_fields[] = {
+    INTEGER("Task ID", event.task.id),
+    INTEGER("Index", event.task.index),
+    INTEGER("Launch Time", event.task.launch_ms),
+    STRING("Executor ID", event.executor),
+    STRING("Host", event.host),
+    JSON_FIELD("Speculative", JSON_BOOLEAN, Record, event.task.is_speculative),
+    INTEGER("Getting Result Time", event.task.getting_result_ms),
+    INTEGER("Finish Time", event.task.finish_ms),
+    {0},
+};
+static const JsonField shuffle_read_fields[] = {
+    INTEGER("Fetch Wait Time", event.task.fetch_wait_ms),
+    INTEGER("Remote Bytes Read", event.task.remote_bytes),
+    INTEGER("Local Bytes Read", event.task.local_bytes),
+    INTEGER("Total Records Read", event.task.shuffle_records),
+    {0},
+};
+static const JsonField shuffle_write_fields[] = {
+    INTEGER("Shuffle Bytes Written", event.task.shuffle_write_bytes),
+    INTEGER("Shuffle Write Time", event.task.shuffle_write_ns),
+    {0},
+};
+static const JsonField input_fields[] = {
+    INTEGER("Bytes Read", event.task.input_bytes),
+    INTEGER("Records Read", event.task.input_records),
+    {0},
+};
+static const JsonField output_fields[] = {INTEGER("Bytes Written", event.task.output_bytes), {0}};
+static const JsonField task_metrics_fields[] = {
+    INTEGER("Executor Deserialize Time", event.task.deserialize_ms),
+    INTEGER("Executor Deserialize CPU Time", event.task.deserialize_cpu_ns),
+    INTEGER("Executor Run Time", event.task.run_ms),
+    INTEGER("Executor CPU Time", event.task.cpu_ns),
+    INTEGER("JVM GC Time", event.task.gc_ms),
+    INTEGER("Result Serialization Time", event.task.serialize_ms),
+    INTEGER("Disk Bytes Spilled", event.task.spilled_bytes),
+    JSON_NESTED("Shuffle Read Metrics", shuffle_read_fields),
+    JSON_NESTED("Shuffle Write Metrics", shuffle_write_fields),
+    JSON_NESTED("Input Metrics", input_fields),
+    JSON_NESTED("Output Metrics", output_fields),
+    {0},
+};
+static const JsonField task_fields[] = {
+    INTEGER("Stage ID", event.task.stage),
+    INTEGER("Stage Attempt ID", event.task.stage_attempt),
+    JSON_NESTED("Task End Reason", end_reason_fields),
+    JSON_NESTED("Task Info", task_info_fields),
+    JSON_NESTED("Task Metrics", task_metrics_fields),
+    {0},
+};
+
+static Slice keep(Arena *arena, Slice text) {
+    return text.length ? slice_of(arena_copy(arena, text)) : slice_of("");
+}
+
+static void note_rdd(void *context) {
+    Record *record = context;
+    record->stage.last_rdd = MAX(record->stage.last_rdd, record->number);
+}
+
+/* A scope is JSON inside a string: {"id":"3","name":"Scan parquet","parent":{...}}. */
+static void note_scope(void *context) {
+    Record *record = context;
+    const char *key = "\"name\":\"", *found = slice_find(record->text, key);
+    if (!found)
+        return;
+    Slice name = slice_after(record->text, (size_t)(found - record->text.bytes) + strlen(key));
+    const char *end = slice_find(name, "\"");
+    name.length = end ? (size_t)(end - name.bytes) : name.length;
+    ARRAY_PUSH(record->arena, record->stage.scopes, keep(record->arena, slice_trim(name)));
+}
+
+static void note_cache(void *context) {
+    Record *record = context;
+    record->stage.uses_cache |= record->flag;
+}
+
+static void note_parent(void *context) {
+    Record *record = context;
+    ARRAY_PUSH(record->arena, record->stage.parents, record->number);
+}
+
+static void note_accumulator(void *context) {
+    Record *record = context;
+    ARRAY_PUSH(record->arena, record->stage.accumulators, record->number);
+}
+
+static void note_failure(void *context) {
+    ((Record *)context)->stage.has_failed = true;
+}
+
+/* Spark wrote "Parent IDs" for stages and for RDDs from the same release on. */
+static void note_parents_are_named(void *context) {
+    ((Record *)context)->stage.names_parents = true;
+}
+
+static const SparkStage no_stage = {
+    .id = ABSENT, .submit_ms = ABSENT, .end_ms = ABSENT, .last_rdd = ABSENT};
+
+static SparkStage take_stage(Record *record) {
+    SparkStage stage = record->stage;
+    stage.name = keep(record->arena, stage.name);
+    stage.failure = keep(record->arena, stage.failure);
+    record->stage = no_stage;
+    return stage;
+}
+
+static void note_job_stage(void *context) {
+    Record *record = context;
+    ARRAY_PUSH(record->arena, record->event.stages, take_stage(record));
+}
+
+static const JsonField number_element = INTEGER("", number);
+static const JsonField storage_fields[] = {
+    VISITED("Use Disk", JSON_BOOLEAN, flag, note_cache),
+    VISITED("Use Memory", JSON_BOOLEAN, flag, note_cache),
+    {0},
+};
+static const JsonField rdd_fields[] = {
+    INTEGER("RDD ID", number),
+    VISITED("Scope", JSON_STRING, text, note_scope),
+    VISITED("Parent IDs", JSON_SCALAR, text, note_parents_are_named),
+    JSON_NESTED("Storage Level", storage_fields),
+    {0},
+};
+static const JsonField accumulator_fields[] = {INTEGER("ID", number), {0}};
+static const JsonField stage_info_fields[] = {
+    INTEGER("Stage ID", stage.id),
+    INTEGER("Stage Attempt ID", stage.attempt),
+    STRING("Stage Name", stage.name),
+    INTEGER("Number of Tasks", stage.task_count),
+    EACH("RDD Info", rdd_fields, note_rdd),
+    {JSON_KEY("Parent IDs"), .kind = JSON_EACH, .element = &number_element, .visit = note_parent},
+    INTEGER("Submission Time", stage.submit_ms),
+    INTEGER("Completion Time", stage.end_ms),
+    VISITED("Failure Reason", JSON_STRING, stage.failure, note_failure),
+    EACH("Accumulables", accumulator_fields, note_accumulator),
+    {0},
+};
+static const JsonField stage_fields[] = {JSON_NESTED("Stage Info", stage_info_fields), {0}};
+
+static const JsonField job_property_fields[] = {
+    PROPERTY("spark.sql.execution.id", query),
+    PROPERTY("spark.sql.execution.root.id", root_query),
+    PROPERTY("spark.jobGroup.id", group),
+    PROPERTY("spark.job.description", description),
+    PROPERTY("spark.scheduler.pool", pool),
+    PROPERTY("sql.streaming.queryId", stream),
+    PROPERTY("streaming.sql.batchId", batch),
+    PROPERTY("spark.streaming.internal.batchTime", batch),
+    {0},
+};
+static const JsonField job_start_fields[] = {
+    INTEGER("Job ID", event.id),
+    INTEGER("Submission Time", event.time_ms),
+    EACH("Stage Infos", stage_info_fields, note_job_stage),
+    JSON_NESTED("Properties", job_property_fields),
+    {0},
+};
+static const JsonField job_result_fields[] = {PROPERTY("Result", result), {0}};
+static const JsonField job_end_fields[] = {
+    INTEGER("Job ID", event.id),
+    INTEGER("Completion Time", event.time_ms),
+    JSON_NESTED("Job Result", job_result_fields),
+    {0},
+};
+
+static void enter_plan_node(void *context) {
+    Record *record = context;
+    PlanNode node = {keep(record->arena, slice_trim(record->text)), record->plan_nodes++};
+    ARRAY_PUSH(record->arena, record->plan_path, node);
+}
+
+static void leave_plan_node(void *context) {
+    Record *record = context;
+    record->plan_path.count -= record->plan_path.count > 0;
+}
+
+static void note_plan_metric(void *context) {
+    Record *record = context;
+    if (!record->plan_path.count)
+        return;
+    PlanNode node = ARRAY_LAST(record->plan_path);
+    ARRAY_PUSH(record->arena, record->event.metrics,
+               (SparkPlanMetric){node.name, node.order, record->number});
+}
+
+static const JsonField plan_metric_fields[] = {INTEGER("accumulatorId", number), {0}};
+static const JsonField plan_fields[4] = {
+    VISITED("nodeName", JSON_STRING, text, enter_plan_node),
+    EACH("children", plan_fields, leave_plan_node),
+    EACH("metrics", plan_metric_fields, note_plan_metric),
+    {0},
+};
+/* The plan comes first, so that the rest of this table reads the event without it. */
+static const JsonField query_fields[] = {
+    JSON_NESTED("sparkPlanInfo", plan_fields),
+    INTEGER("executionId", event.id),
+    STRING("description", event.text),
+    {0},
+};
+
+static const JsonField setting_fields[] = {
+    PROPERTY("spark.master", master),
+    PROPERTY("spark.executor.cores", executor_cores),
+    PROPERTY("spark.task.cpus", task_cpus),
+    PROPERTY("spark.scheduler.mode", scheduler_mode),
+    PROPERTY("spark.dynamicAllocation.enabled", dynamic_allocation),
+    {0},
+};
+static const JsonField environment_fields[] = {JSON_NESTED("Spark Properties", setting_fields),
+                                               {0}};
+static const JsonField log_start_fields[] = {STRING("Spark Version", event.text), {0}};
+static const JsonField application_fields[] = {
+    STRING("App Name", event.text),
+    INTEGER("Timestamp", event.time_ms),
+    {0},
+};
+static const JsonField executor_info_fields[] = {
+    STRING("Host", event.host),
+    INTEGER("Total Cores", event.cores),
+    {0},
+};
+static const JsonField executor_fields[] = {
+    INTEGER("Timestamp", event.time_ms),
+    STRING("Executor ID", event.executor),
+    JSON_NESTED("Executor Info", executor_info_fields),
+    STRING("Removed Reason", event.text),
+    {0},
+};
+
+#define SQL_EVENT "org.apache.spark.sql.execution.ui.SparkListenerSQL"
+
+typedef struct {
+    const char *name;
+    SparkEventType type;
+    const JsonField *fields;
+} EventKind;
+
+static const EventKind kinds[] = {
+    {"SparkListenerTaskEnd", EVENT_TASK_END, task_fields},
+    {"SparkListenerTaskStart", EVENT_TASK_START, task_fields},
+    {"SparkListenerStageSubmitted", EVENT_STAGE_SUBMITTED, stage_fields},
+    {"SparkListenerStageCompleted", EVENT_STAGE_COMPLETED, stage_fields},
+    {"SparkListenerJobStart", EVENT_JOB_START, job_start_fields},
+    {"SparkListenerJobEnd", EVENT_JOB_END, job_end_fields},
+    {"SparkListenerExecutorAdded", EVENT_EXECUTOR_ADDED, executor_fields},
+    {"SparkListenerExecutorRemoved", EVENT_EXECUTOR_REMOVED, executor_fields},
+    {SQL_EVENT "ExecutionStart", EVENT_QUERY_START, query_fields},
+    {SQL_EVENT "AdaptiveExecutionUpdate", EVENT_QUERY_REPLANNED, query_fields},
+    {"SparkListenerEnvironmentUpdate", EVENT_ENVIRONMENT, environment_fields},
+    {"SparkListenerApplicationStart", EVENT_APPLICATION_START, application_fields},
+    {"SparkListenerApplicationEnd", EVENT_APPLICATION_END, application_fields},
+    {"SparkListenerLogStart", EVENT_LOG_START, log_start_fields},
+    {"DBCEventLoggingListenerMetadata", EVENT_LOG_START, log_start_fields},
+};
+
+/* Spark puts the name first, which saves parsing the events that weir has no use for. */
+static bool read_name(JsonParser *parser, Slice line, Slice *name, JsonFault *fault) {
+    static const char opening[] = "{\"Event\":\"";
+    static const JsonField name_fields[] = {{JSON_KEY("Event"), .kind = JSON_STRING}, {0}};
+    *name = slice_after(line, sizeof opening - 1);
+    const char *end = memchr(name->bytes, '"', name->length);
+    if (end && slice_starts_with(line, opening) && slice_ends_with(line, "}")) {
+        name->length = (size_t)(end - name->bytes);
+        return true;
+    }
+    *name = (Slice){0};
+    if (!json_extract(parser, line, name_fields, name, fault))
+        return false;
+    *fault = (JsonFault){"is missing", "Event"};
+    return name->length > 0;
+}
+
+static void reset_record(Record *record, Arena *arena, SparkEventType type) {
+    memset(record, 0, sizeof *record);
+    record->arena = arena;
+    record->stage = no_stage;
+    record->event.type = type;
+    record->event.id = record->event.time_ms = ABSENT;
+    SparkTask *task = &record->event.task;
+    if (type == EVENT_TASK_START || type == EVENT_TASK_END)
+        task->id = task->stage = task->index = task->launch_ms = task->finish_ms = task->run_ms =
+            ABSENT;
+}
+
+/* Moves the event's texts out of the parser's memory. */
+static void keep_texts(Record *record) {
+    SparkEvent *event = &record->event;
+    SparkProperties *all = &event->properties;
+    Slice *common[] = {&event->text, &event->executor, &event->host};
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        *common[i] = keep(record->arena, *common[i]);
+    if (event->type == EVENT_TASK_START || event->type == EVENT_TASK_END) {
+        event->task.reason = keep(record->arena, event->task.reason);
+        event->task.failure_class = keep(record->arena, event->task.failure_class);
+        event->task.failure_text = keep(record->arena, event->task.failure_text);
+    } else if (event->type == EVENT_STAGE_SUBMITTED || event->type == EVENT_STAGE_COMPLETED) {
+        event->stage = take_stage(record);
+    } else {
+        Slice *properties[] = {&all->query,
+                               &all->root_query,
+                               &all->group,
+                               &all->pool,
+                               &all->description,
+                               &all->stream,
+                               &all->batch,
+                               &all->result,
+                               &all->master,
+                               &all->task_cpus,
+                               &all->executor_cores,
+                               &all->scheduler_mode,
+                               &all->dynamic_allocation};
+        for (size_t i = 0; i < COUNT_OF(properties); i++)
+            *properties[i] = keep(record->arena, *properties[i]);
+    }
+}
+
+bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent *event,
+                        JsonFault *fault) {
+    Slice name;
+    if (!read_name(parser, line, &name, fault))
+        return false;
+    const EventKind *kind = kinds;
+    while (kind < kinds + COUNT_OF(kinds) && !slice_is(name, kind->name))
+        kind++;
+    event->type = EVENT_OTHER;
+    if (kind == kinds + COUNT_OF(kinds))
+        return true;
+    Record record;
+    reset_record(&record, arena, kind->type);
+    bool decoded = json_extract(parser, line, kind->fields, &record, fault);
+    if (!decoded && kind->fields == query_fields) {
+        /* The plan only lends names, so one that is too deep must not cost the whole answer. */
+        reset_record(&record, arena, kind->type);
+        decoded = json_extract(parser, line, query_fields + 1, &record, fault);
+    }
+    if (decoded) {
+        keep_texts(&record);
+        *event = record.event;
+    }
+    return decoded;
+}

@@ -1,0 +1,82 @@
+/* One line of a Spark event log, decoded. Members carry Spark's units: times are milliseconds
+ * unless the name says otherwise. What an event lacks is 0, an empty slice, or where noted ABSENT.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "io/json.h"
+
+#define ABSENT INT64_MIN
+
+typedef enum {
+    EVENT_OTHER,
+    EVENT_LOG_START,
+    EVENT_ENVIRONMENT,
+    EVENT_APPLICATION_START,
+    EVENT_APPLICATION_END,
+    EVENT_EXECUTOR_ADDED,
+    EVENT_EXECUTOR_REMOVED,
+    EVENT_JOB_START,
+    EVENT_JOB_END,
+    EVENT_STAGE_SUBMITTED,
+    EVENT_STAGE_COMPLETED,
+    EVENT_TASK_START,
+    EVENT_TASK_END,
+    EVENT_QUERY_START,
+    EVENT_QUERY_REPLANNED,
+    EVENT_TYPE_COUNT
+} SparkEventType;
+
+typedef ARRAY(int64_t) SparkIds;
+
+typedef struct {
+    int64_t id, attempt, task_count, submit_ms, end_ms;
+    int64_t last_rdd; /* the RDD that it computes, or ABSENT */
+    Slice name, failure;
+    SparkIds parents, accumulators;
+    ARRAY(Slice) scopes; /* its RDDs' operations, the last first */
+    bool names_parents, has_failed, uses_cache;
+} SparkStage;
+
+typedef struct {
+    int64_t id, stage, stage_attempt, index, launch_ms, getting_result_ms, finish_ms;
+    Slice reason, failure_class, failure_text;
+    bool is_speculative;
+    int64_t run_ms; /* ABSENT if the event has no metrics */
+    int64_t deserialize_ms, serialize_ms, gc_ms, fetch_wait_ms;
+    int64_t cpu_ns, deserialize_cpu_ns, shuffle_write_ns;
+    int64_t input_bytes, input_records, output_bytes, spilled_bytes;
+    int64_t remote_bytes, local_bytes, shuffle_records, shuffle_write_bytes;
+} SparkTask;
+
+typedef struct {
+    Slice name;
+    size_t order; /* in a walk of the plan from its root */
+    int64_t accumulator;
+} SparkPlanMetric;
+
+typedef struct {
+    Slice query, root_query, group, description, pool, stream, batch, result;
+    Slice master, executor_cores, task_cpus, scheduler_mode, dynamic_allocation;
+} SparkProperties;
+
+typedef struct {
+    SparkEventType type;
+    int64_t id, time_ms; /* ABSENT if lacking */
+    int64_t cores;
+    Slice text; /* the version, name, description or reason */
+    Slice executor, host;
+    union {
+        SparkTask task;
+        SparkStage stage;
+        struct {
+            SparkProperties properties;
+            ARRAY(SparkStage) stages;
+            ARRAY(SparkPlanMetric) metrics;
+        };
+    };
+} SparkEvent;
+
+/* The event's slices and arrays live in `arena`. `line` is trimmed, and padded for json_extract. */
+bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent *event,
+                        JsonFault *fault);

@@ -1,0 +1,173 @@
+#include "read/spark/log.h"
+
+#include "base/limits.h"
+#include "base/units.h"
+
+bool spark_require(int64_t value, const char *key, Error *error) {
+    return value != ABSENT || error_set(error, "\"%s\" is missing", key);
+}
+
+bool spark_time(SparkLog *log, int64_t ms, const char *key, int64_t *ns, Error *error) {
+    *ns = NOT_YET;
+    if (ms == ABSENT)
+        return true;
+    if (ms < 0 || ms > TIME_LIMIT_NS / NS_PER_MS)
+        return error_set(error, "\"%s\" is %lld, which is not a time in milliseconds since 1970",
+                         key, (long long)ms);
+    *ns = ms * NS_PER_MS;
+    log->latest_ns = MAX(log->latest_ns, *ns);
+    return true;
+}
+
+static uint32_t leading_count(Slice text) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < text.length && text.bytes[i] >= '0' && text.bytes[i] <= '9'; i++)
+        count = MIN(count * 10 + (uint32_t)(text.bytes[i] - '0'), LIMIT_CORES);
+    return count;
+}
+
+static bool note_settings(SparkLog *log, const SparkEvent *event, Error *error) {
+    (void)error;
+    const SparkProperties *settings = &event->properties;
+    log->task_cpus = leading_count(settings->task_cpus);
+    log->default_cores = slice_is(settings->master, "local") ? 1
+                         : slice_starts_with(settings->master, "local[")
+                             ? leading_count(slice_after(settings->master, strlen("local[")))
+                             : leading_count(settings->executor_cores);
+    log->is_fair =
+        slice_is(settings->scheduler_mode, "FAIR") || slice_is(settings->scheduler_mode, "fair");
+    log->run->has_dynamic_allocation = slice_is(settings->dynamic_allocation, "true");
+    return true;
+}
+
+static bool note_version(SparkLog *log, const SparkEvent *event, Error *error) {
+    (void)error;
+    if (event->text.length)
+        log->run->engine = arena_printf(&log->job->arena, "Spark %s", event->text.bytes);
+    return true;
+}
+
+static bool start_application(SparkLog *log, const SparkEvent *event, Error *error) {
+    if (log->has_application_start)
+        return error_set(error, "a second application starts here; give one log at a time");
+    log->has_application_start = true;
+    log->run->name = arena_copy(&log->job->arena, event->text);
+    return spark_require(event->time_ms, "Timestamp", error) &&
+           spark_time(log, event->time_ms, "Timestamp", &log->run->application_start_ns, error);
+}
+
+static bool end_application(SparkLog *log, const SparkEvent *event, Error *error) {
+    return spark_require(event->time_ms, "Timestamp", error) &&
+           spark_time(log, event->time_ms, "Timestamp", &log->run->application_end_ns, error);
+}
+
+bool spark_log_apply(SparkLog *log, const SparkEvent *event, Error *error) {
+    static bool (*const handlers[EVENT_TYPE_COUNT])(SparkLog *, const SparkEvent *, Error *) = {
+        [EVENT_LOG_START] = note_version,
+        [EVENT_ENVIRONMENT] = note_settings,
+        [EVENT_APPLICATION_START] = start_application,
+        [EVENT_APPLICATION_END] = end_application,
+        [EVENT_EXECUTOR_ADDED] = spark_add_executor,
+        [EVENT_EXECUTOR_REMOVED] = spark_remove_executor,
+        [EVENT_JOB_START] = spark_start_job,
+        [EVENT_JOB_END] = spark_end_job,
+        [EVENT_STAGE_SUBMITTED] = spark_submit_stage,
+        [EVENT_STAGE_COMPLETED] = spark_complete_stage,
+        [EVENT_TASK_START] = spark_start_task,
+        [EVENT_TASK_END] = spark_end_task,
+        [EVENT_QUERY_START] = spark_note_query,
+        [EVENT_QUERY_REPLANNED] = spark_note_query,
+    };
+    bool applied = !handlers[event->type] || handlers[event->type](log, event, error);
+    return log->scratch.exhausted || log->job->arena.exhausted ? error_no_memory(error) : applied;
+}
+
+/* Where the log was still being written, what has not ended runs up to its last moment. */
+static size_t keep_running_work(SparkLog *log) {
+    Run *run = log->run;
+    size_t running = 0;
+    for (size_t i = 0; i < log->started_tasks.count && run->is_unfinished; i++) {
+        Task task = log->started_tasks.items[i];
+        if (task.outcome != TASK_RUNNING)
+            continue;
+        const Stage *stage = &run->stages.items[task.stage];
+        if (stage->end_ns != NOT_YET || run->jobs.items[stage->job].end_ns != NOT_YET)
+            continue;
+        task.end_ns = task.release_ns = log->latest_ns;
+        running += ARRAY_PUSH(&log->job->arena, run->tasks, task);
+    }
+    return running;
+}
+
+typedef struct {
+    int64_t first_ns, last_ns;
+} Extent;
+
+static void extend(Extent *extent, int64_t first_ns, int64_t last_ns) {
+    extent->first_ns = extent->last_ns ? MIN(extent->first_ns, first_ns) : first_ns;
+    extent->last_ns = MAX(extent->last_ns, last_ns);
+}
+
+static void fill_times(int64_t *submit_ns, int64_t *end_ns, Extent inside, int64_t otherwise_ns) {
+    if (*submit_ns == NOT_YET)
+        *submit_ns = inside.last_ns ? inside.first_ns : MIN(*end_ns, otherwise_ns);
+    if (*end_ns == NOT_YET)
+        *end_ns = MAX(inside.last_ns, *submit_ns);
+}
+
+/* Old logs give jobs no times, and any log may lack an end: take them from the work inside. */
+static bool fill_missing_times(SparkLog *log) {
+    Run *run = log->run;
+    Extent *stages = ARENA_NEW(&log->scratch, Extent, run->stages.count);
+    Extent *jobs = ARENA_NEW(&log->scratch, Extent, run->jobs.count);
+    if (!stages || !jobs)
+        return false;
+    for (size_t i = 0; i < run->tasks.count; i++) {
+        const Task *task = &run->tasks.items[i];
+        extend(&stages[task->stage], task->launch_ns, task->end_ns);
+    }
+    for (size_t i = 0; i < run->stages.count; i++) {
+        Stage *stage = &run->stages.items[i];
+        const RunJob *job = &run->jobs.items[stage->job];
+        fill_times(&stage->submit_ns, &stage->end_ns, stages[i],
+                   MIN(job->submit_ns, log->latest_ns));
+        extend(&jobs[stage->job], stage->submit_ns, stage->end_ns);
+    }
+    for (size_t i = 0; i < run->jobs.count; i++) {
+        RunJob *job = &run->jobs.items[i];
+        fill_times(&job->submit_ns, &job->end_ns, jobs[i], i ? job[-1].end_ns : log->latest_ns);
+    }
+    return true;
+}
+
+static void warn_of_gaps(SparkLog *log, size_t running) {
+    Job *job = log->job;
+    if (log->run->is_unfinished)
+        warnings_add(&job->arena, &job->warnings,
+                     "the log has no end: the application is still running, or the log is cut off; "
+                     "the answer covers what is there (%zu task%s still running)",
+                     running, plural(running));
+    if (log->unannounced)
+        warnings_add(&job->arena, &job->warnings,
+                     "the start of %zu job%s or stage%s is not in the log: a part is missing, or "
+                     "Spark dropped events",
+                     log->unannounced, plural(log->unannounced), plural(log->unannounced));
+    if (log->backward_tasks)
+        warnings_add(&job->arena, &job->warnings,
+                     "%zu task%s had no end time or one just before the launch, and took no time "
+                     "in this answer",
+                     log->backward_tasks, plural(log->backward_tasks));
+}
+
+bool spark_log_finish(SparkLog *log, Error *error) {
+    Run *run = log->run;
+    run->is_unfinished = !run->application_end_ns;
+    for (size_t i = 0; i < log->stage_records.count; i++)
+        run->skipped_stages += log->stage_records.items[i].op == NO_ID;
+    warn_of_gaps(log, keep_running_work(log));
+    if (!run->jobs.count)
+        return error_set(error, "%s: the Spark log holds no job%s", log->job->source,
+                         run->is_unfinished ? " yet" : "");
+    return (fill_missing_times(log) && run_complete(&log->job->arena, run)) ||
+           error_no_memory(error);
+}

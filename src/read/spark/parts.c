@@ -1,0 +1,176 @@
+#include "read/spark/parts.h"
+
+#include "base/sort.h"
+#include "io/text.h"
+
+#include <stdlib.h>
+
+bool spark_sniff(Slice head) {
+    head = slice_trim(head);
+    if (!slice_starts_with(head, "{"))
+        return false;
+    const char *line_end = slice_find(head, "\n"), *key = slice_find(head, "\"Event\"");
+    return key && (!line_end || key < line_end) &&
+           (slice_find(head, "SparkListener") || slice_find(head, "DBCEventLogging"));
+}
+
+typedef struct {
+    uint32_t part;
+    Slice application; /* equal for the parts of one log */
+    int64_t sequence;
+    bool is_numbered, is_compacted;
+} LogFile;
+
+typedef ARRAY(LogFile) LogFiles;
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* Spark rolls into events_1_APP, events_2_APP...; Databricks into eventlog-DATE..., then eventlog.
+ * Returns false for a file that is not such a part. */
+static bool place_rolled_file(const char *path, LogFile *file) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    Slice base = slice_of(name);
+    if (slice_starts_with(base, "events_") && is_digit(name[strlen("events_")])) {
+        file->sequence = strtoll(name + strlen("events_"), NULL, 10);
+        file->is_numbered = true;
+        file->is_compacted = slice_ends_with(base, ".compact");
+    } else if (slice_starts_with(base, "eventlog-") && is_digit(name[strlen("eventlog-")])) {
+        file->sequence = file->part;
+    } else if (slice_is(base, "eventlog") || slice_starts_with(base, "eventlog.")) {
+        file->sequence = INT64_MAX;
+    } else {
+        return false;
+    }
+    file->application = (Slice){path, slash ? (size_t)(slash - path) : 0};
+    return true;
+}
+
+static bool list_log_files(Source *source, Arena *scratch, LogFiles *files, Error *error) {
+    for (uint32_t part = 0; part < source_part_count(source); part++) {
+        const char *path = source_part_path(source, part);
+        LogFile file = {.part = part, .application = slice_of(path)};
+        Slice bytes, head = {0};
+        bool is_log = place_rolled_file(path, &file) || source_part_count(source) == 1;
+        if (!is_log && !(source_part_head(source, part, &bytes, error) &&
+                         text_decode(scratch, bytes, &head, error)))
+            return false;
+        if ((is_log || spark_sniff(head)) && !ARRAY_PUSH(scratch, *files, file))
+            return error_no_memory(error);
+    }
+    return files->count || error_set(error, "%s: holds no Spark event log", source_name(source));
+}
+
+static bool same_text(Slice a, Slice b) {
+    return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+/* YARN names a log application_CLUSTER_NUMBER_ATTEMPT. Returns the attempt, or 0, and shortens
+ * `name` to the application. */
+static long long take_attempt(Slice *name) {
+    const char *at = slice_find(*name, "application_"), *end = name->bytes + name->length;
+    for (int underscores = 0; at && at < end; at++) {
+        if (*at == '_' && ++underscores == 3) {
+            name->length = (size_t)(at - name->bytes);
+            return strtoll(at + 1, NULL, 10);
+        }
+    }
+    return 0;
+}
+
+static bool choose_application(const LogFiles *files, Job *job, Slice *chosen, Error *error) {
+    *chosen = files->items[0].application;
+    Slice application = *chosen;
+    long long first_attempt = take_attempt(&application), last_attempt = first_attempt;
+    bool has_several_attempts = false;
+    for (size_t i = 1; i < files->count; i++) {
+        Slice name = files->items[i].application, other = name;
+        long long attempt = take_attempt(&other);
+        if (!same_text(other, application))
+            return error_set(error,
+                             "%s: holds more than one Spark log (%.*s and %.*s); name the one to "
+                             "read",
+                             job->source, (int)chosen->length, chosen->bytes, (int)name.length,
+                             name.bytes);
+        has_several_attempts |= attempt != first_attempt;
+        if (attempt > last_attempt) {
+            last_attempt = attempt;
+            *chosen = name;
+        }
+    }
+    if (has_several_attempts)
+        warnings_add(&job->arena, &job->warnings,
+                     "the application made several attempts; this is the last, attempt %lld",
+                     last_attempt);
+    return true;
+}
+
+static void warn_of_missing_parts(const LogFiles *files, const Keyed *order, size_t count,
+                                  Job *job) {
+    if (files->items[order[0].id].is_compacted)
+        warnings_add(&job->arena, &job->warnings,
+                     "the History Server has compacted this log: jobs that had ended by then are "
+                     "gone from it");
+    for (size_t i = 0; i < count; i++) {
+        const LogFile *file = &files->items[order[i].id];
+        int64_t previous = i ? order[i - 1].key : 0;
+        if (file->is_numbered && !file->is_compacted && file->sequence - 1 > previous)
+            warnings_add(&job->arena, &job->warnings, "part %lld of the rolling log is missing",
+                         (long long)previous + 1);
+    }
+}
+
+bool spark_choose_parts(Source *source, Job *job, Arena *scratch, IdArray *parts, Error *error) {
+    LogFiles files = {0};
+    Slice chosen;
+    if (!list_log_files(source, scratch, &files, error) ||
+        !choose_application(&files, job, &chosen, error))
+        return false;
+    /* A compacted file replaces every part up to its own number. */
+    int64_t compacted = -1;
+    for (size_t i = 0; i < files.count; i++)
+        if (files.items[i].is_compacted && same_text(files.items[i].application, chosen))
+            compacted = MAX(compacted, files.items[i].sequence);
+    ARRAY(Keyed) order = {0};
+    for (uint32_t i = 0; i < files.count; i++) {
+        const LogFile *file = &files.items[i];
+        if (same_text(file->application, chosen) &&
+            (file->sequence > compacted || (file->sequence == compacted && file->is_compacted)))
+            ARRAY_PUSH(scratch, order, (Keyed){file->sequence, i});
+    }
+    if (!order.count || !sort_keyed(scratch, order.items, order.count))
+        return error_no_memory(error);
+    warn_of_missing_parts(&files, order.items, order.count, job);
+    for (size_t i = 0; i < order.count; i++)
+        ARRAY_PUSH(scratch, *parts, files.items[order.items[i].id].part);
+    return !scratch->exhausted || error_no_memory(error);
+}
+
+static bool is_application_id(Slice id) {
+    return slice_starts_with(id, "app") || slice_starts_with(id, "local-") ||
+           slice_starts_with(id, "spark-");
+}
+
+const char *spark_log_location(Arena *arena, const char *location) {
+    static const char *const markers[] = {"/api/v1/applications/", "/history/"};
+    Slice url = {location, strcspn(location, "?#")};
+    if (!slice_starts_with(url, "http://") && !slice_starts_with(url, "https://"))
+        return location;
+    for (size_t i = 0; i < COUNT_OF(markers); i++) {
+        const char *marker = slice_find(url, markers[i]);
+        if (!marker)
+            continue;
+        Slice id = {marker + strlen(markers[i]), 0};
+        id.length = strcspn(id.bytes, "/?#");
+        /* Any server may have a folder named history, with a log file in it. */
+        if (!id.length || (i > 0 && (!is_application_id(id) || slice_find(id, "."))))
+            continue;
+        const char *rest = id.bytes + id.length;
+        size_t digits = *rest == '/' ? strspn(rest + 1, "0123456789") : 0;
+        id.length += digits ? digits + 1 : 0; /* the attempt */
+        return arena_printf(arena, "%.*s/api/v1/applications/%.*s/logs", (int)(marker - location),
+                            location, (int)id.length, id.bytes);
+    }
+    return location;
+}

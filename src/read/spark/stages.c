@@ -1,0 +1,219 @@
+/* Jobs, stages, and which stage needed which. */
+#include "read/spark/log.h"
+
+#include "base/limits.h"
+
+static uint32_t label_of(SparkLog *log, Slice text) {
+    return text.length ? names_intern(&log->scratch, &log->labels, text) : NO_ID;
+}
+
+/* NULL if memory runs out. Holds until the next call. */
+static StageRecord *record_of(SparkLog *log, const SparkStage *stage) {
+    uint32_t index = id_map_get(&log->records_by_id, (uint64_t)stage->id);
+    if (index != NO_ID)
+        return &log->stage_records.items[index];
+    StageRecord record = {.id = stage->id,
+                          .last_rdd = stage->last_rdd,
+                          .names_parents = stage->names_parents || stage->parents.count,
+                          .first_job = NO_ID,
+                          .last_job = NO_ID,
+                          .op = NO_ID,
+                          .last_attempt = NO_ID};
+    for (size_t i = 0; i < stage->parents.count; i++)
+        ARRAY_PUSH(&log->scratch, record.parents, stage->parents.items[i]);
+    index = (uint32_t)log->stage_records.count;
+    bool stored = ARRAY_PUSH(&log->scratch, log->stage_records, record) &&
+                  id_map_put(&log->scratch, &log->records_by_id, (uint64_t)stage->id, index);
+    return stored ? &log->stage_records.items[index] : NULL;
+}
+
+static bool is_running(const SparkLog *log, uint32_t job) {
+    return job != NO_ID && log->run->jobs.items[job].end_ns == NOT_YET;
+}
+
+static uint32_t add_job(SparkLog *log, const SparkEvent *event, int64_t submit_ns) {
+    const SparkProperties *properties = &event->properties;
+    RunJob job = {.id = event->id,
+                  .submit_ns = submit_ns,
+                  .end_ns = NOT_YET,
+                  .query = spark_query_of_job(log, event),
+                  .group = label_of(log, properties->group),
+                  .batch = label_of(log, properties->batch),
+                  .pool = log->is_fair ? label_of(log, properties->pool) : NO_ID};
+    bool stored = ARRAY_PUSH(&log->job->arena, log->run->jobs, job) &&
+                  ARRAY_PUSH(&log->scratch, log->job_records, (JobRecord){NO_ID, NO_ID});
+    return stored && job.query != NO_ID ? (uint32_t)log->run->jobs.count - 1 : NO_ID;
+}
+
+bool spark_start_job(SparkLog *log, const SparkEvent *event, Error *error) {
+    int64_t submit_ns;
+    if (!spark_require(event->id, "Job ID", error) ||
+        !spark_time(log, event->time_ms, "Submission Time", &submit_ns, error))
+        return false;
+    if (id_map_get(&log->jobs_by_id, (uint64_t)event->id) != NO_ID)
+        return error_set(error, "job %lld starts a second time", (long long)event->id);
+    uint32_t job = add_job(log, event, submit_ns);
+    if (job == NO_ID || !id_map_put(&log->scratch, &log->jobs_by_id, (uint64_t)event->id, job))
+        return error_no_memory(error);
+    for (size_t i = 0; i < event->stages.count; i++) {
+        if (!spark_require(event->stages.items[i].id, "Stage ID", error))
+            return false;
+        StageRecord *record = record_of(log, &event->stages.items[i]);
+        if (!record)
+            return error_no_memory(error);
+        record->first_job = is_running(log, record->first_job) ? record->first_job : job;
+        record->last_job = job;
+    }
+    return true;
+}
+
+bool spark_end_job(SparkLog *log, const SparkEvent *event, Error *error) {
+    int64_t end_ns;
+    if (!spark_require(event->id, "Job ID", error) ||
+        !spark_time(log, event->time_ms, "Completion Time", &end_ns, error))
+        return false;
+    uint32_t index = id_map_get(&log->jobs_by_id, (uint64_t)event->id);
+    if (index == NO_ID)
+        return true;
+    RunJob *job = &log->run->jobs.items[index];
+    job->end_ns = end_ns == NOT_YET ? log->latest_ns : end_ns;
+    job->failed = slice_is(event->properties.result, "JobFailed");
+    return true;
+}
+
+static uint32_t job_for(SparkLog *log, StageRecord *record, const SparkStage *stage) {
+    if (is_running(log, record->first_job))
+        return record->first_job;
+    if (record->last_job != NO_ID)
+        return record->last_job;
+    /* Before 1.2 a job's start did not describe its stages. */
+    uint32_t latest = (uint32_t)log->run->jobs.count - 1;
+    if (is_running(log, latest) && log->run->jobs.items[latest].id != ABSENT)
+        return record->last_job = latest;
+    SparkStage only = *stage;
+    SparkEvent start = {.id = ABSENT, .stages = {&only, 1, 1}};
+    log->unannounced++;
+    return record->last_job = add_job(log, &start, NOT_YET);
+}
+
+/* A skipped stage stands for the one that wrote its shuffle, which computed the same RDD. */
+static uint32_t attempt_behind(const SparkLog *log, int64_t stage_id) {
+    uint32_t index = id_map_get(&log->records_by_id, (uint64_t)stage_id);
+    if (index != NO_ID && log->stage_records.items[index].op == NO_ID)
+        index =
+            id_map_get(&log->records_by_rdd, (uint64_t)log->stage_records.items[index].last_rdd);
+    return index == NO_ID ? NO_ID : log->stage_records.items[index].last_attempt;
+}
+
+static void add_need(SparkLog *log, Stage *stage, uint32_t needed) {
+    if (needed != NO_ID && log->run->stages.items[needed].end_ns != NOT_YET)
+        stage->after.count += ARRAY_PUSH(&log->job->arena, log->run->links, needed);
+}
+
+static void add_needs(SparkLog *log, const StageRecord *record, Stage *stage) {
+    const JobRecord *job = &log->job_records.items[stage->job];
+    stage->after.first = (uint32_t)log->run->links.count;
+    for (size_t i = 0; i < record->parents.count; i++)
+        add_need(log, stage, attempt_behind(log, record->parents.items[i]));
+    if (!record->names_parents)
+        add_need(log, stage, job->last_ended_stage);
+    /* A failure is what brings a stage back, or starts one that had been skipped. */
+    add_need(log, stage, record->last_attempt);
+    add_need(log, stage, job->last_failed_stage);
+}
+
+static bool add_operator(SparkLog *log, StageRecord *record, const SparkStage *stage, uint32_t job,
+                         Error *error) {
+    Run *run = log->run;
+    if (run->operators.count >= LIMIT_OPERATORS)
+        return error_set(error, "more stages than the limit of %d", LIMIT_OPERATORS);
+    RunOperator op = {.id = stage->id,
+                      .partitions = (uint32_t)CLAMP(stage->task_count, 0, INT32_MAX),
+                      .query = run->jobs.items[job].query};
+    spark_name_operator(log, stage, &op);
+    record->op = (uint32_t)run->operators.count;
+    if (record->last_rdd != ABSENT)
+        id_map_put(&log->scratch, &log->records_by_rdd, (uint64_t)record->last_rdd,
+                   (uint32_t)(record - log->stage_records.items));
+    return ARRAY_PUSH(&log->job->arena, run->operators, op) || error_no_memory(error);
+}
+
+static uint64_t attempt_key(int64_t stage_id, int64_t attempt) {
+    return id_pair((uint32_t)stage_id, (uint32_t)attempt);
+}
+
+static uint32_t add_attempt(SparkLog *log, const SparkStage *info, Error *error) {
+    Run *run = log->run;
+    StageRecord *record = record_of(log, info);
+    Stage stage = {.submit_ns = NOT_YET,
+                   .end_ns = NOT_YET,
+                   .job = record ? job_for(log, record, info) : NO_ID,
+                   .attempt = (uint32_t)info->attempt};
+    if (stage.job == NO_ID) {
+        error_no_memory(error);
+        return NO_ID;
+    }
+    if (record->op == NO_ID && !add_operator(log, record, info, stage.job, error))
+        return NO_ID;
+    stage.op = record->op;
+    add_needs(log, record, &stage);
+    uint32_t index = record->last_attempt = (uint32_t)run->stages.count;
+    run->uses_cache |= info->uses_cache;
+    if (ARRAY_PUSH(&log->job->arena, run->stages, stage) &&
+        id_map_put(&log->scratch, &log->stages_by_attempt, attempt_key(info->id, info->attempt),
+                   index))
+        return index;
+    error_no_memory(error);
+    return NO_ID;
+}
+
+static uint32_t find_attempt(SparkLog *log, const SparkStage *info, Error *error) {
+    if (!spark_require(info->id, "Stage ID", error))
+        return NO_ID;
+    uint32_t index = id_map_get(&log->stages_by_attempt, attempt_key(info->id, info->attempt));
+    if (index != NO_ID)
+        return index;
+    log->unannounced++;
+    return add_attempt(log, info, error);
+}
+
+uint32_t spark_stage_of_task(SparkLog *log, const SparkTask *task, Error *error) {
+    SparkStage info = {.id = task->stage,
+                       .attempt = task->stage_attempt,
+                       .last_rdd = ABSENT,
+                       .name = slice_of("unnamed")};
+    return find_attempt(log, &info, error);
+}
+
+bool spark_submit_stage(SparkLog *log, const SparkEvent *event, Error *error) {
+    const SparkStage *info = &event->stage;
+    if (!spark_require(info->id, "Stage ID", error))
+        return false;
+    uint32_t index = add_attempt(log, info, error);
+    return index != NO_ID && spark_time(log, info->submit_ms, "Submission Time",
+                                        &log->run->stages.items[index].submit_ns, error);
+}
+
+bool spark_complete_stage(SparkLog *log, const SparkEvent *event, Error *error) {
+    const SparkStage *info = &event->stage;
+    uint32_t index = find_attempt(log, info, error);
+    if (index == NO_ID)
+        return false;
+    Stage *stage = &log->run->stages.items[index];
+    if (stage->end_ns != NOT_YET)
+        return true;
+    int64_t submit_ns, end_ns;
+    if (!spark_time(log, info->submit_ms, "Submission Time", &submit_ns, error) ||
+        !spark_time(log, info->end_ms, "Completion Time", &end_ns, error))
+        return false;
+    stage->end_ns = end_ns == NOT_YET ? log->latest_ns : end_ns;
+    stage->submit_ns = MIN(stage->submit_ns, submit_ns);
+    stage->failed = info->has_failed;
+    JobRecord *job = &log->job_records.items[stage->job];
+    job->last_ended_stage = index;
+    job->last_failed_stage = stage->failed ? index : job->last_failed_stage;
+    /* Only now does the log tell which parts of the plan the stage ran. */
+    if (info->accumulators.count)
+        spark_name_operator(log, info, &log->run->operators.items[stage->op]);
+    return true;
+}
