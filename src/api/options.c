@@ -7,6 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    MOST_MACHINES = 10000
+};
+
 typedef bool OptionParser(Arena *arena, Slice value, void *target, Error *error);
 
 static bool parse_text(Arena *arena, Slice value, void *target, Error *error) {
@@ -69,6 +73,85 @@ static bool parse_named_number(Arena *arena, Slice value, void *target, Error *e
     return true;
 }
 
+static bool parse_switch(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    *(bool *)target = true;
+    return !value.length || error_set(error, "takes no value");
+}
+
+static bool parse_texts(Arena *arena, Slice value, void *target, Error *error) {
+    const char *text = NULL;
+    return parse_text(arena, value, &text, error) &&
+           (ARRAY_PUSH(arena, *(Texts *)target, text) || error_no_memory(error));
+}
+
+static bool parse_positive(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    return units_parse_count(value, target, error) &&
+           (*(double *)target > 0 || error_set(error, "the number must be above 0"));
+}
+
+static bool parse_rate(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    return units_parse_rate(value, target, error) &&
+           (*(double *)target > 0 || error_set(error, "the rate must be above 0"));
+}
+
+static bool parse_utilization(Arena *arena, Slice value, void *target, Error *error) {
+    bool is_percent = slice_ends_with(value, "%");
+    double *fraction = target;
+    if (!parse_positive(arena, (Slice){value.bytes, value.length - is_percent}, fraction, error))
+        return false;
+    *fraction /= is_percent ? 100 : 1;
+    return *fraction <= 1 ||
+           error_set(error, "\"%s\" is above 100%%; write 80%% or 0.8", value.bytes);
+}
+
+static bool parse_parallelism(Arena *arena, Slice value, void *target, Error *error) {
+    uint32_t copies = 0;
+    return parse_named_number(arena, value, target, error) &&
+           parse_cores(arena, slice_of(strrchr(value.bytes, '=') + 1), &copies, error);
+}
+
+static bool parse_records(Arena *arena, Slice value, void *target, Error *error) {
+    if (slice_find(value, "="))
+        return parse_named_number(arena, value, target, error);
+    NamedNumber bare = {0};
+    return parse_positive(arena, value, &bare.value, error) &&
+           (ARRAY_PUSH(arena, *(NamedNumbers *)target, bare) || error_no_memory(error));
+}
+
+static bool add_machine(Arena *arena, FlowMachines *machines, FlowMachine machine, Error *error) {
+    if (machines->count >= MOST_MACHINES)
+        return error_set(error, "more machines than the limit of %d", MOST_MACHINES);
+    machine.name = arena_printf(arena, "machine %zu", machines->count + 1);
+    return ARRAY_PUSH(arena, *machines, machine) || error_no_memory(error);
+}
+
+/* "3" is a count; "8,4,4@0.5" gives each machine's cores and, after the @, its speed. */
+static bool parse_machines(Arena *arena, Slice value, void *target, Error *error) {
+    if (!strpbrk(value.bytes, ",@")) {
+        uint32_t count = 0;
+        bool parsed = parse_whole(value, MOST_MACHINES, &count, error);
+        while (parsed && count--)
+            parsed = add_machine(arena, target, (FlowMachine){.speed = 1, .share = 1}, error);
+        return parsed;
+    }
+    for (;;) {
+        Slice item = {value.bytes, strcspn(value.bytes, ",")};
+        Slice cores = {value.bytes, strcspn(value.bytes, ",@")};
+        FlowMachine machine = {.speed = 1, .share = 1};
+        if (!parse_cores(arena, cores, &machine.cores, error) ||
+            (cores.length < item.length &&
+             !parse_positive(arena, slice_after(item, cores.length + 1), &machine.speed, error)) ||
+            !add_machine(arena, target, machine, error))
+            return false;
+        if (item.length == value.length)
+            return true;
+        value = slice_after(value, item.length + 1);
+    }
+}
+
 static const struct {
     const char *name;
     OptionParser *parse;
@@ -79,10 +162,22 @@ static const struct {
     {"window", parse_time, offsetof(Options, window_s)},
     {"by", parse_text, offsetof(Options, by)},
     {"cores", parse_core_list, offsetof(Options, cores)},
+    {"executors", parse_core_list, offsetof(Options, executors)},
     {"host-cores", parse_cores, offsetof(Options, host_cores)},
     {"speedup", parse_named_number, offsetof(Options, speedups)},
     {"calibration", parse_text, offsetof(Options, calibration_path)},
     {"deadline", parse_time, offsetof(Options, deadline_s)},
+    {"run", parse_texts, offsetof(Options, run_paths)},
+    {"movable", parse_texts, offsetof(Options, movable)},
+    {"parallelism", parse_parallelism, offsetof(Options, parallelisms)},
+    {"max-parallelism", parse_cores, offsetof(Options, max_parallelism)},
+    {"records", parse_records, offsetof(Options, records)},
+    {"machines", parse_machines, offsetof(Options, machines)},
+    {"rate", parse_rate, offsetof(Options, rate_per_s)},
+    {"utilization", parse_utilization, offsetof(Options, utilization)},
+    {"block", parse_positive, offsetof(Options, block_records)},
+    {"formulas", parse_switch, offsetof(Options, formulas)},
+    {"reorder", parse_switch, offsetof(Options, reorder)},
 };
 
 const Options *options_or_defaults(const Options *options) {

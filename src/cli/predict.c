@@ -15,9 +15,22 @@ static int run(const Invocation *invocation) {
 
 static const Flag flags[] = {
     {"cores", "N,N,...", "the numbers of cores (for Spark, of task slots) to predict for"},
+    {"executors", "N,N,...", "Spark: the numbers of executors, each as large as the run's"},
     {"host-cores", "N", "Spark: the real cores of each host, which its slots then share"},
     {"speedup", "NAME=X", "make operators whose name contains NAME X times as fast; repeatable"},
     {"calibration", "FILE", "take contention from a file that weir calibrate wrote"},
+    {"run", "FILE", "flows: take rows and costs from a run log or measured runs; repeatable"},
+    {"records", "[NAME=]N",
+     "flows: the records that the source, or source NAME, reads; repeatable"},
+    {"parallelism", "NAME=N", "flows: run N copies of operator NAME; repeatable"},
+    {"machines", "N|LIST",
+     "flows: partition over N machines, or over CORES[@SPEED],... such as 8,4@0.5"},
+    {"max-parallelism", "N", "flows: propose at most N copies of an operator"},
+    {"rate", "RATE", "flows: predict throughput and latency at this input rate, such as 40/s"},
+    {"reorder", NULL, "flows: find the quickest order of movable operators, and their copies"},
+    {"movable", "NAME", "flows: let --reorder move operator NAME; repeatable"},
+    {"formulas", NULL, "flows: show the classic formulas beside the answer"},
+    {"block", "N", "flows: simulate in blocks of N records, not record by record"},
     {0},
 };
 
@@ -27,6 +40,8 @@ const Command predict_command = {
     .summary = "Predict the run time with other cores or faster operators",
     .flags = flags,
     .examples = "  weir predict app-20260301-0042.zstd --cores 16,32,64\n"
-                "  weir predict app-20260301-0042.zstd --speedup 'Etl.scala:88=2'\n",
+                "  weir predict app-20260301-0042.zstd --speedup 'Etl.scala:88=2'\n"
+                "  weir predict examples/flows/orders.yaml --cores 2,4,8 --formulas\n"
+                "  weir predict load.hpl --run sample.json --records 20M --parallelism lookup=4\n",
     .run = run,
 };

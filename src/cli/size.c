@@ -20,6 +20,13 @@ static const Flag flags[] = {
     {"host-cores", "N", "Spark: the real cores of each host, which its slots then share"},
     {"speedup", "NAME=X", "make operators whose name contains NAME X times as fast; repeatable"},
     {"calibration", "FILE", "take contention from a file that weir calibrate wrote"},
+    {"run", "FILE", "flows: take rows and costs from a run log or measured runs; repeatable"},
+    {"records", "[NAME=]N",
+     "flows: the records that the source, or source NAME, reads; repeatable"},
+    {"parallelism", "NAME=N", "flows: run N copies of operator NAME; repeatable"},
+    {"machines", "N|LIST",
+     "flows: partition over N machines, or over CORES[@SPEED],... such as 8,4@0.5"},
+    {"max-parallelism", "N", "flows: propose at most N copies of an operator"},
     {0},
 };
 
@@ -28,6 +35,7 @@ const Command size_command = {
     .operands = "SOURCE",
     .summary = "Find the fewest cores that meet a deadline",
     .flags = flags,
-    .examples = "  weir size app-20260301-0042.zstd --deadline 20min\n",
+    .examples = "  weir size app-20260301-0042.zstd --deadline 20min\n"
+                "  weir size examples/flows/orders.yaml --deadline 2min\n",
     .run = run,
 };

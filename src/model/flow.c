@@ -2,7 +2,11 @@
 
 #include "base/limits.h"
 
-#include <math.h>
+enum {
+    MOST_EDGES = 10 * LIMIT_OPERATORS
+};
+
+const char *const flow_sending_names[3] = {"inline", "per-sender", "per-edge"};
 
 FlowOperator *flow_add_operator(Arena *arena, Flow *flow, Slice name, Error *error) {
     if (flow->operators.count >= LIMIT_OPERATORS) {
@@ -10,10 +14,14 @@ FlowOperator *flow_add_operator(Arena *arena, Flow *flow, Slice name, Error *err
         return NULL;
     }
     FlowOperator added = {.name = arena_copy(arena, name),
+                          .machine = NO_ID,
                           .cost_s = NAN,
+                          .wait_s = NAN,
                           .selectivity = NAN,
                           .records = NAN,
-                          .rate_per_s = NAN};
+                          .rate_per_s = NAN,
+                          .record_bytes = NAN,
+                          .rows = {NAN, NAN, NAN, NAN}};
     if (arena->exhausted || !ARRAY_PUSH(arena, flow->operators, added)) {
         error_no_memory(error);
         return NULL;
@@ -22,6 +30,42 @@ FlowOperator *flow_add_operator(Arena *arena, Flow *flow, Slice name, Error *err
 }
 
 bool flow_add_edge(Arena *arena, Flow *flow, uint32_t from, uint32_t to, Error *error) {
-    return ARRAY_PUSH(arena, flow->edges, (FlowEdge){.from = from, .to = to}) ||
-           error_no_memory(error);
+    if (flow->edges.count >= MOST_EDGES)
+        return error_set(error, "more edges than the limit of %d", MOST_EDGES);
+    FlowEdge added = {.from = from, .to = to, .share = NAN, .transfer_s = NAN};
+    return ARRAY_PUSH(arena, flow->edges, added) || error_no_memory(error);
+}
+
+static void *copy_items(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = count ? arena_allocate(arena, count, size) : NULL;
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+#define UNSHARE(arena, array)                                                                      \
+    ((array).items = copy_items(arena, (array).items, (array).count, sizeof *(array).items),       \
+     (array).capacity = (array).count)
+
+bool flow_copy(Arena *arena, const Flow *flow, Flow *copy) {
+    *copy = *flow;
+    UNSHARE(arena, copy->operators);
+    UNSHARE(arena, copy->edges);
+    UNSHARE(arena, copy->waits);
+    UNSHARE(arena, copy->precedences);
+    UNSHARE(arena, copy->machines);
+    UNSHARE(arena, copy->runs);
+    return !arena->exhausted;
+}
+
+uint32_t flow_find(const Flow *flow, const char *name) {
+    for (uint32_t i = 0; i < flow->operators.count; i++)
+        if (strcmp(flow->operators.items[i].name, name) == 0)
+            return i;
+    return NO_ID;
+}
+
+bool flow_is_placed(const Flow *flow) {
+    for (size_t i = 0; i < flow->operators.count; i++)
+        if (flow->operators.items[i].machine != NO_ID)
+            return true;
+    return false;
 }

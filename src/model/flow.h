@@ -4,26 +4,120 @@
 #include "base/array.h"
 #include "base/error.h"
 
+#include <math.h>
+
+/* An engine's counters for one operator, summed over its copies. */
+typedef struct {
+    double read, written; /* from and to other operators; a row that is copied counts each time */
+    double input, output; /* from and to the outside world */
+} FlowRows;
+
 typedef struct {
     const char *name;
-    uint32_t parallelism; /* 0: not known */
-    bool blocking;        /* emits nothing until its input has ended */
-    double cost_s;        /* per input record */
-    double selectivity;   /* records out per record in */
-    double records;       /* what a batch source reads */
-    double rate_per_s;    /* what a streaming source reads */
+    const char *type;         /* the engine's name for its kind, or NULL */
+    const char *cost_class;   /* operators of one class cost the same; or NULL */
+    uint32_t parallelism;     /* 0: not known */
+    uint32_t max_parallelism; /* the most copies that may be proposed; 0: not stated */
+    uint32_t machine;         /* NO_ID: not placed */
+    bool blocking;            /* emits nothing until its input has ended */
+    bool distributes;         /* deals its records among its edges; else each edge gets them all */
+    bool movable;             /* may change places with movable neighbours */
+    double cost_s;       /* CPU time per input record; for a source, per record that it reads */
+    double wait_s;       /* the same for time in which it needs no core */
+    double selectivity;  /* records out per record in, not counting `read_first` edges */
+    double records;      /* what a batch source reads */
+    double rate_per_s;   /* what a streaming source reads */
+    double record_bytes; /* of what it emits */
+    FlowRows rows;       /* counted in a run: what a run log gives */
 } FlowOperator;
 
 typedef struct {
     uint32_t from, to;
+    bool read_first;   /* drained to its end before `to` touches its other inputs */
+    bool is_error;     /* carries rejected records only */
+    bool shuffles;     /* repartitions, so in a partitioned flow it crosses the network */
+    double share;      /* of the records that `from` emits */
+    double transfer_s; /* communication cost per record */
 } FlowEdge;
 
+/* An order between two operators that is not an edge. */
+typedef struct {
+    uint32_t first, then;
+} FlowOrder;
+
+typedef ARRAY(FlowOrder) FlowOrders;
+
+typedef struct {
+    const char *name;
+    uint32_t cores;
+    double speed;   /* 2: computes twice as fast as the costs say */
+    double share;   /* partitioned flows: its weight in the split of the records */
+    double start_s; /* partitioned flows: when its first input comes */
+} FlowMachine;
+
+typedef ARRAY(FlowMachine) FlowMachines;
+
+/* Which thread sends an operator's output over the network. */
+typedef enum {
+    SENDING_INLINE,     /* the one that computes */
+    SENDING_PER_SENDER, /* a second one for each operator */
+    SENDING_PER_EDGE    /* one for each edge, all on one network */
+} FlowSending;
+
+/* One operator in one run, summed over its copies. */
+typedef struct {
+    const char *name;
+    uint32_t copies;
+    double cpu_s, wait_s;
+    FlowRows rows;
+} MeasuredStep;
+
+typedef struct {
+    const char *flow_name; /* or NULL */
+    uint32_t cores;        /* 0: not known */
+    double elapsed_s;
+    double records; /* that the flow's one source read, for a run without steps */
+    ARRAY(MeasuredStep) steps;
+} MeasuredRun;
+
+typedef ARRAY(MeasuredRun) MeasuredRuns;
+
 typedef struct Flow {
+    const char *name; /* or NULL */
     ARRAY(FlowOperator) operators;
     ARRAY(FlowEdge) edges;
+    FlowOrders waits;       /* `then` starts only when `first` has ended */
+    FlowOrders precedences; /* no reordering may put `then` before `first` */
+    /* If any operator is placed, these run one instance of the flow between them. If none is, each
+     * runs an instance of its own on a share of the records. */
+    FlowMachines machines;
+    FlowSending sending;
+    double network_bytes_per_s; /* 0: not known */
+    double buffer_records;      /* between two copies; 0: no bound */
+    MeasuredRuns runs;
+    bool is_record_of_runs; /* a run log or measured runs: it does not tell how operators connect */
 } Flow;
+
+/* What a flow file calls each FlowSending. */
+extern const char *const flow_sending_names[3];
 
 /* Adds an operator of which only the name is known. The pointer holds until the next one is added.
  * NULL at the limit or when memory runs out; the caller adds the place. */
 FlowOperator *flow_add_operator(Arena *arena, Flow *flow, Slice name, Error *error);
+/* Adds a plain edge, which is then ARRAY_LAST(flow->edges). */
 bool flow_add_edge(Arena *arena, Flow *flow, uint32_t from, uint32_t to, Error *error);
+
+/* A flow whose arrays may be changed; strings and measured steps stay the original's. */
+bool flow_copy(Arena *arena, const Flow *flow, Flow *copy);
+/* The first operator of that name, or NO_ID. Takes linear time. */
+uint32_t flow_find(const Flow *flow, const char *name);
+bool flow_is_placed(const Flow *flow);
+
+static inline uint32_t flow_copies(const FlowOperator *op) {
+    return MAX(op->parallelism, 1);
+}
+
+/* `value`, or `otherwise` if it is not known. */
+static inline double known_or(double value, double otherwise) {
+    return isnan(value) ? otherwise : value;
+}

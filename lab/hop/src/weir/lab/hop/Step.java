@@ -83,7 +83,8 @@ record Step(String type, String settings) {
   /** Reads all of step {@code from}, then adds its text to each row with the same key. */
   static Step lookup(String from, String key, String result) {
     String match = tag("key", tag("name", key) + tag("field", key));
-    String value = tag("value", tag("name", "text") + tag("rename", result) + tag("type", "String"));
+    String value =
+        tag("value", tag("name", "text") + tag("rename", result) + tag("type", "String"));
     return new Step("StreamLookup", tag("from", from) + tag("lookup", match + value));
   }
 
@@ -111,6 +112,7 @@ record Step(String type, String settings) {
   }
 
   private static Step filter(String condition) {
-    return new Step("FilterRows", tag("compare", tag("condition", tag("negated", "N") + condition)));
+    return new Step(
+        "FilterRows", tag("compare", tag("condition", tag("negated", "N") + condition)));
   }
 }

@@ -1,0 +1,195 @@
+#include "io/yaml.h"
+
+#include "base/limits.h"
+#include "base/names.h"
+
+#include <stdlib.h>
+#include <yaml.h>
+
+typedef struct {
+    YamlNode *node;
+    const char *anchor;
+} OpenNode;
+
+typedef struct {
+    Arena *arena;
+    const char *name;
+    Slice text;
+    ARRAY(OpenNode) open;
+    Names anchor_names;
+    ARRAY(const YamlNode *) anchored; /* by the name's number */
+    const YamlNode *root;
+} Builder;
+
+static bool fail_at(const Builder *builder, yaml_mark_t mark, const char *cause, Error *error) {
+    return error_set(error, "%s:%zu:%zu: %s", builder->name, mark.line + 1, mark.column + 1, cause);
+}
+
+static yaml_mark_t mark_at_offset(Slice text, size_t offset) {
+    yaml_mark_t mark = {0};
+    for (size_t i = 0; i < MIN(offset, text.length); i++) {
+        mark.line += text.bytes[i] == '\n';
+        mark.column = text.bytes[i] == '\n' ? 0 : mark.column + ((text.bytes[i] & 0xC0) != 0x80);
+    }
+    return mark;
+}
+
+static bool fail_to_parse(const Builder *builder, const yaml_parser_t *parser, Error *error) {
+    if (parser->error == YAML_MEMORY_ERROR)
+        return error_no_memory(error);
+    if (parser->error == YAML_READER_ERROR)
+        return fail_at(builder, mark_at_offset(builder->text, parser->problem_offset),
+                       parser->problem, error);
+    const char *cause = parser->problem;
+    if (parser->context)
+        cause = arena_printf(builder->arena, "%s %s that starts on line %zu", cause,
+                             parser->context, parser->context_mark.line + 1);
+    if (strstr(parser->problem, "cannot start any token"))
+        cause = "this character cannot start a value: indent with spaces rather than tabs, and "
+                "quote a name that starts with @, ` or %";
+    return fail_at(builder, parser->problem_mark, cause, error);
+}
+
+/* A node is anchored only once it is whole, so an alias cannot make a loop. */
+static void attach(Builder *builder, const YamlNode *node, const char *anchor) {
+    if (anchor) {
+        uint32_t id = names_intern(builder->arena, &builder->anchor_names, slice_of(anchor));
+        if (id < builder->anchored.count)
+            builder->anchored.items[id] = node;
+        else
+            ARRAY_PUSH(builder->arena, builder->anchored, node);
+    }
+    if (builder->open.count)
+        ARRAY_PUSH(builder->arena, ARRAY_LAST(builder->open).node->children, node);
+    else if (!builder->root || builder->root->kind == YAML_NULL)
+        builder->root = node;
+}
+
+static YamlNode *new_node(Builder *builder, YamlKind kind, yaml_mark_t mark, Error *error) {
+    bool is_second_root = !builder->open.count && builder->root && builder->root->kind != YAML_NULL;
+    if (is_second_root && kind != YAML_NULL) {
+        fail_at(builder, mark, "a second document starts here; a file holds one", error);
+        return NULL;
+    }
+    YamlNode *node = ARENA_NEW(builder->arena, YamlNode, 1);
+    if (node)
+        *node = (YamlNode){kind, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1, {"", 0}, {0}};
+    else
+        error_no_memory(error);
+    return node;
+}
+
+static bool add_scalar(Builder *builder, const yaml_event_t *event, Error *error) {
+    Slice text = {(const char *)event->data.scalar.value, event->data.scalar.length};
+    if (memchr(text.bytes, '\0', text.length))
+        return fail_at(builder, event->start_mark, "a value cannot hold a NUL character", error);
+    bool is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                   (!text.length || slice_is(text, "~") || slice_is(text, "null"));
+    YamlNode *node = new_node(builder, is_null ? YAML_NULL : YAML_SCALAR, event->start_mark, error);
+    if (!node)
+        return false;
+    node->text = slice_of(arena_copy(builder->arena, text));
+    attach(builder, node, (const char *)event->data.scalar.anchor);
+    return true;
+}
+
+static bool add_alias(Builder *builder, const yaml_event_t *event, Error *error) {
+    Slice anchor = slice_of((const char *)event->data.alias.anchor);
+    uint32_t id = names_find(&builder->anchor_names, anchor);
+    if (id >= builder->anchored.count)
+        return fail_at(builder, event->start_mark, "this alias names no earlier anchor", error);
+    attach(builder, builder->anchored.items[id], NULL);
+    return true;
+}
+
+static bool open_node(Builder *builder, YamlKind kind, const yaml_char_t *anchor, yaml_mark_t mark,
+                      Error *error) {
+    if (builder->open.count >= LIMIT_NESTING)
+        return fail_at(
+            builder, mark,
+            arena_printf(builder->arena, "nested deeper than the limit of %d", LIMIT_NESTING),
+            error);
+    OpenNode opened = {new_node(builder, kind, mark, error),
+                       anchor ? arena_copy(builder->arena, slice_of((const char *)anchor)) : NULL};
+    return opened.node &&
+           (ARRAY_PUSH(builder->arena, builder->open, opened) || error_no_memory(error));
+}
+
+static bool take_event(Builder *builder, const yaml_event_t *event, Error *error) {
+    switch (event->type) {
+    case YAML_SCALAR_EVENT:
+        return add_scalar(builder, event, error);
+    case YAML_ALIAS_EVENT:
+        return add_alias(builder, event, error);
+    case YAML_SEQUENCE_START_EVENT:
+        return open_node(builder, YAML_LIST, event->data.sequence_start.anchor, event->start_mark,
+                         error);
+    case YAML_MAPPING_START_EVENT:
+        return open_node(builder, YAML_MAP, event->data.mapping_start.anchor, event->start_mark,
+                         error);
+    case YAML_SEQUENCE_END_EVENT:
+    case YAML_MAPPING_END_EVENT:
+        if (builder->open.count) {
+            OpenNode closed = builder->open.items[--builder->open.count];
+            attach(builder, closed.node, closed.anchor);
+        }
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* The code unit of the "\uXXXX" that the text starts with, or 0. */
+static unsigned long escaped_unit(Slice text) {
+    char digits[5] = "";
+    if (text.length >= 6 && slice_starts_with(text, "\\u"))
+        memcpy(digits, text.bytes + 2, 4);
+    return strtoul(digits, NULL, 16);
+}
+
+/* JSON is YAML but for two things: it may escape a character as a surrogate pair, and it allows
+ * tabs outside the outermost braces. */
+static Slice json_as_yaml(Arena *arena, Slice json) {
+    char *yaml = ARENA_NEW(arena, char, json.length + 1);
+    size_t used = 0;
+    for (size_t at = 0; yaml && at < json.length;) {
+        unsigned long high = escaped_unit(slice_after(json, at));
+        unsigned long low = high ? escaped_unit(slice_after(json, at + 6)) : 0;
+        if (high >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10) {
+            unsigned long character = 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+            used += (size_t)snprintf(yaml + used, 11, "\\U%08lX", character);
+            at += 12;
+            continue;
+        }
+        if (json.bytes[at] == '\\' && at + 1 < json.length)
+            yaml[used++] = json.bytes[at++];
+        yaml[used++] = (char)(json.bytes[at] == '\t' ? ' ' : json.bytes[at]);
+        at++;
+    }
+    return yaml ? (Slice){yaml, used} : json;
+}
+
+const YamlNode *yaml_read(Arena *arena, const char *name, Slice text, Error *error) {
+    if (slice_starts_with(slice_trim(text), "{"))
+        text = json_as_yaml(arena, text);
+    yaml_parser_t parser;
+    if (!yaml_parser_initialize(&parser)) {
+        error_no_memory(error);
+        return NULL;
+    }
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text.bytes, text.length);
+    Builder builder = {.arena = arena, .name = name, .text = text};
+    bool is_sound = true;
+    for (bool ended = false; is_sound && !ended;) {
+        yaml_event_t event;
+        is_sound = yaml_parser_parse(&parser, &event) ? take_event(&builder, &event, error)
+                                                      : fail_to_parse(&builder, &parser, error);
+        is_sound = is_sound && (!arena->exhausted || error_no_memory(error));
+        ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    if (is_sound && !builder.root)
+        error_set(error, "%s: holds nothing but comments", name);
+    return is_sound ? builder.root : NULL;
+}

@@ -1,0 +1,31 @@
+/* A flow's edges and waits by operator, and an order in which each operator follows its inputs. */
+#pragma once
+
+#include "model/flow.h"
+
+/* Group g is ids[starts[g]] up to ids[starts[g + 1]]. */
+typedef struct {
+    uint32_t *starts, *ids;
+} FlowGroups;
+
+typedef struct {
+    FlowGroups inputs, outputs; /* edges */
+    FlowGroups waiters;         /* waits, by the operator that is waited for */
+    uint32_t *order;
+    uint32_t on_cycle; /* after a failure: an operator on the cycle, or NO_ID */
+} FlowGraph;
+
+/* Fails on a cycle, which the message spells out; the caller adds the place. */
+bool flow_graph_build(Arena *arena, const Flow *flow, FlowGraph *graph, Error *error);
+
+static inline uint32_t flow_group_size(FlowGroups groups, uint32_t group) {
+    return groups.starts[group + 1] - groups.starts[group];
+}
+
+static inline uint32_t flow_group_item(FlowGroups groups, uint32_t group, uint32_t index) {
+    return groups.ids[groups.starts[group] + index];
+}
+
+static inline bool flow_is_source(const FlowGraph *graph, uint32_t op) {
+    return flow_group_size(graph->inputs, op) == 0;
+}
