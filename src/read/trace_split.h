@@ -1,0 +1,45 @@
+/* Finds the events in Trace Event JSON that arrives a piece at a time. It follows only strings and
+ * brackets; what lies within an event is the JSON parser's business. */
+#pragma once
+
+#include "base/slice.h"
+
+typedef enum {
+    LAYOUT_NONE,
+    LAYOUT_ARRAY,  /* [event, …] */
+    LAYOUT_OBJECT, /* {…, "traceEvents": [event, …], …} */
+    LAYOUT_LINES   /* event event … */
+} TraceLayout;
+
+TraceLayout trace_layout(Slice head);
+
+typedef struct {
+    size_t depth;
+    bool in_string, after_backslash;
+    char key[24]; /* the last string at depth 1; a longer one is cut */
+    size_t key_length;
+} Outline;
+
+typedef enum {
+    PLACE_START,
+    PLACE_MEMBERS,
+    PLACE_BETWEEN_EVENTS,
+    PLACE_EVENT,
+    PLACE_END
+} SplitPlace;
+
+/* Zeroed, it is at the start of an array or an object. */
+typedef struct {
+    SplitPlace place;
+    bool has_no_brackets, is_in_object, has_seen_events;
+    Outline members, event;
+    size_t position;    /* in the text; the caller adjusts these two when it drops the front */
+    size_t event_start; /* at PLACE_EVENT */
+    const char *fault;  /* found at `position` */
+} Splitter;
+
+/* Goes on through `text`. False at its end or at a fault. */
+bool splitter_next(Splitter *splitter, Slice text, Slice *event);
+
+/* Tells an event that is cut off from damage that made the rest of the file look like one event. */
+bool could_begin_an_event(Slice text);
