@@ -1,3 +1,30 @@
 #include "cli/terminal.h"
 
-const Command explain_command = {.name = "explain", .summary = ""};
+static int run(const Invocation *invocation) {
+    weir_error error;
+    weir_job *job = terminal_open_job(invocation->sources[0], invocation->options, &error);
+    weir_explanation *why = job ? weir_explain(job, invocation->options, &error) : NULL;
+    bool written = why && weir_explanation_write(why, invocation->output, stdout, &error);
+    for (size_t i = 0; written && weir_explanation_warning(why, i); i++)
+        terminal_warn(weir_explanation_warning(why, i));
+    weir_explanation_free(why);
+    weir_job_free(job);
+    return written ? WEIR_OK : terminal_fail(&error);
+}
+
+static const Flag flags[] = {
+    {"window", "TIME", "also explain each window of this length, such as 1s"},
+    {"by", "WHAT", "show one long table: activity, worker, operator, link or (Spark) query"},
+    {0},
+};
+
+const Command explain_command = {
+    .name = "explain",
+    .operands = "SOURCE",
+    .summary = "Say why a run was slow: what lay on its critical path",
+    .flags = flags,
+    .examples = "  weir explain app-20260301-0042.zstd\n"
+                "  weir explain http://history.example:18080/history/app-20260301-0042/jobs/\n"
+                "  weir explain trace.json.gz --window 100ms --by worker\n",
+    .run = run,
+};

@@ -1,0 +1,92 @@
+#include "api/answer.h"
+#include "api/options.h"
+#include "explain/explanation.h"
+#include "report/explanation.h"
+
+#include <math.h>
+
+struct weir_explanation {
+    Answer answer;
+    Explanation content;
+};
+
+static bool explain(const Job *job, const Options *options, weir_explanation *explanation,
+                    Error *error) {
+    Grouping shown = options->by ? grouping_named(options->by) : GROUPING_COUNT;
+    if (options->by && (shown == GROUPING_COUNT || (shown == BY_QUERY && !job->run)))
+        return error_usage(
+            error, "--by: \"%s\" is not activity, worker, operator, link or, for Spark, query",
+            options->by);
+    if (!job->run && !job->trace)
+        return error_set(error,
+                         "%s: the %s format does not record what ran when; explain takes a Spark "
+                         "log or a trace",
+                         job->source, job->format);
+    double window_ns = MIN(round(options->window_s * 1e9), (double)TIME_LIMIT_NS);
+    if (options->window_s > 0 && window_ns < 1)
+        return error_usage(error, "--window: the shortest is 1ns");
+    Answer *answer = &explanation->answer;
+    if (!explain_job(&answer->arena, job, (int64_t)window_ns, &explanation->content,
+                     &answer->warnings, error))
+        return error_prefix(error, "%s", job->source);
+    explanation->content.shown = shown;
+    answer->content = &explanation->content;
+    answer->write_text = explanation_write_text;
+    answer->write_json = explanation_write_json;
+    return true;
+}
+
+weir_explanation *weir_explain(const weir_job *job, const weir_options *options,
+                               weir_error *error) {
+    error = ERROR_OR_SPARE(error);
+    weir_explanation *explanation = answer_new(sizeof *explanation, job, error);
+    if (!explanation)
+        return NULL;
+    bool explained = explain(job, options_or_defaults(options), explanation, error);
+    return answer_finish(&explanation->answer, explained, error);
+}
+
+double weir_explanation_duration_s(const weir_explanation *explanation) {
+    return explanation_duration_s(&explanation->content);
+}
+
+const char *weir_explanation_row(const weir_explanation *explanation, const char *by, size_t index,
+                                 double *cp, double *share) {
+    const Explanation *content = &explanation->content;
+    Grouping grouping = grouping_named(by);
+    if (grouping == GROUPING_COUNT)
+        return NULL;
+    RowList rows = summary_rows(content, &content->whole, grouping);
+    if (index >= rows.count)
+        return NULL;
+    if (cp)
+        *cp = rows.items[index].cp;
+    if (share)
+        *share = rows.items[index].share;
+    return explanation_row_name(content, grouping, rows.items[index].id);
+}
+
+const char *weir_explanation_finding(const weir_explanation *explanation, size_t index,
+                                     const char **kind, double *gain_s) {
+    if (index >= explanation->content.findings.count)
+        return NULL;
+    const Finding *finding = &explanation->content.findings.items[index];
+    if (kind)
+        *kind = finding->kind;
+    if (gain_s)
+        *gain_s = finding->gain_s;
+    return finding->message;
+}
+
+const char *weir_explanation_warning(const weir_explanation *explanation, size_t index) {
+    return warnings_at(&explanation->answer.warnings, index);
+}
+
+bool weir_explanation_write(const weir_explanation *explanation, weir_output output, FILE *file,
+                            weir_error *error) {
+    return answer_write(&explanation->answer, output, file, ERROR_OR_SPARE(error));
+}
+
+void weir_explanation_free(weir_explanation *explanation) {
+    answer_free((Answer *)explanation);
+}

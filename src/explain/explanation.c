@@ -1,0 +1,140 @@
+#include "explain/explanation.h"
+
+#include "base/limits.h"
+#include "base/units.h"
+#include "explain/findings.h"
+#include "explain/participation.h"
+#include "explain/run_trace.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *explanation_row_name(const Explanation *explanation, Grouping grouping, uint32_t id) {
+    switch (grouping) {
+    case BY_ACTIVITY:
+        return activity_type_name(id);
+    case BY_WORKER:
+        return names_text(&explanation->workers, id);
+    case BY_OPERATOR:
+        return names_text(&explanation->operators, id);
+    case BY_LINK:
+        return explanation->link_names.items[id];
+    default:
+        return names_text(&explanation->run->queries, id);
+    }
+}
+
+Row explanation_row(const Explanation *explanation, Grouping grouping, uint32_t id) {
+    RowList rows = summary_rows(explanation, &explanation->whole, grouping);
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.items[i].id == id)
+            return rows.items[i];
+    return (Row){.id = id};
+}
+
+/* Windows tumble from the start of the run; the last may be shorter. */
+static bool lay_out_windows(Arena *arena, const Graph *graph, int64_t window_ns,
+                            Explanation *explanation, Error *error) {
+    int64_t start_ns = explanation->whole.start_ns, end_ns = explanation->whole.end_ns;
+    int64_t count = end_ns > start_ns ? (end_ns - start_ns - 1) / window_ns + 1 : 0;
+    if (count > LIMIT_WINDOWS)
+        return error_usage(error, "--window: that makes %s windows, and the limit is %s",
+                           count_text((double)count).text, count_text(LIMIT_WINDOWS).text);
+    double cuts = 0;
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        const Edge *edge = &graph->edges.items[i];
+        cuts += (double)(graph->vertex_ns.items[edge->to] - graph->vertex_ns.items[edge->from]);
+    }
+    if (cuts / (double)window_ns > LIMIT_WINDOW_CUTS)
+        return error_usage(
+            error, "--window: its borders would cut %s activities, and the limit is %s",
+            count_text(cuts / (double)window_ns).text, count_text(LIMIT_WINDOW_CUTS).text);
+    if (!ARRAY_RESERVE(arena, explanation->windows, (size_t)count))
+        return error_no_memory(error);
+    for (int64_t from_ns = start_ns; from_ns < end_ns;) {
+        int64_t to_ns = from_ns + MIN(window_ns, end_ns - from_ns);
+        ARRAY_PUSH(arena, explanation->windows, (Summary){.start_ns = from_ns, .end_ns = to_ns});
+        from_ns = to_ns;
+    }
+    return true;
+}
+
+static bool summarise(Arena *arena, Arena *scratch, const Trace *trace, const Graph *graph,
+                      Explanation *explanation) {
+    const Run *run = explanation->run;
+    uint32_t *queries = run ? ARENA_NEW(scratch, uint32_t, run->operators.count) : NULL;
+    for (size_t i = 0; queries && i < run->operators.count; i++)
+        queries[i] = run->operators.items[i].query;
+    for (size_t i = 0; i < graph->links.count; i++) {
+        Link link = graph->links.items[i];
+        ARRAY_PUSH(arena, explanation->link_names,
+                   arena_printf(arena, "%s -> %s", names_text(&trace->workers, link.from_worker),
+                                names_text(&trace->workers, link.to_worker)));
+    }
+    Tally tally;
+    return tally_start(scratch, trace, graph, queries, run ? names_count(&run->queries) : 0,
+                       &tally) &&
+           participation_summarise(graph, &tally, &explanation->whole, 1, arena,
+                                   &explanation->rows) &&
+           participation_summarise(graph, &tally, explanation->windows.items,
+                                   explanation->windows.count, arena, &explanation->rows);
+}
+
+/* `made` is the trace again if it was made from a run, and can be let go of early. */
+static bool explain_trace(Arena *arena, const Trace *trace, Trace *made, int64_t window_ns,
+                          Explanation *explanation, Warnings *warnings, Error *error) {
+    explanation->workers = trace->workers;
+    explanation->operators = trace->operators;
+    explanation->activity_count = trace->activities.count;
+    explanation->message_count = trace->messages.count;
+    Arena scratch = {0};
+    Graph graph;
+    bool explained = graph_build(&scratch, trace, &graph, error);
+    if (made) {
+        arena_release(arena, made->activities.items);
+        arena_release(arena, made->messages.items);
+    }
+    const Run *run = explanation->run;
+    explanation->whole.start_ns = run ? run->start_ns : graph.start_ns;
+    explanation->whole.end_ns = run ? run->end_ns : graph.end_ns;
+    explained = explained &&
+                (!window_ns || lay_out_windows(arena, &graph, window_ns, explanation, error)) &&
+                (summarise(arena, &scratch, trace, &graph, explanation) || error_no_memory(error));
+    if (graph.skewed_messages)
+        warnings_add(arena, warnings,
+                     "the workers' clocks disagree: %zu message%s arrived up to %s before being "
+                     "sent, and took no time in this answer",
+                     graph.skewed_messages, plural(graph.skewed_messages),
+                     seconds_text(seconds_of(graph.largest_skew_ns)).text);
+    arena_free(&scratch);
+    return explained;
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const Finding *a = left, *b = right;
+    if (isnan(a->gain_s) != isnan(b->gain_s))
+        return isnan(a->gain_s) ? 1 : -1;
+    if (!isnan(a->gain_s) && a->gain_s != b->gain_s)
+        return COMPARE(b->gain_s, a->gain_s);
+    return a->cp != b->cp ? COMPARE(b->cp, a->cp) : strcmp(a->kind, b->kind);
+}
+
+bool explain_job(Arena *arena, const Job *job, int64_t window_ns, Explanation *explanation,
+                 Warnings *warnings, Error *error) {
+    *explanation = (Explanation){.run = job->run, .shown = GROUPING_COUNT};
+    if (job->run) {
+        Trace made = {0};
+        if (!run_to_trace(arena, job->run, &made, error) ||
+            !explain_trace(arena, &made, &made, window_ns, explanation, warnings, error) ||
+            !find_in_run(arena, explanation, warnings, error))
+            return false;
+    } else {
+        if (!explain_trace(arena, job->trace, NULL, window_ns, explanation, warnings, error))
+            return false;
+        find_in_trace(arena, explanation);
+    }
+    if (explanation->findings.count)
+        qsort(explanation->findings.items, explanation->findings.count, sizeof(Finding),
+              compare_findings);
+    return true;
+}

@@ -1,0 +1,51 @@
+/* The answer to "why is it slow?". */
+#pragma once
+
+#include "base/warnings.h"
+#include "explain/summary.h"
+#include "model/job.h"
+#include "model/run.h"
+
+typedef struct {
+    const char *kind, *subject;
+    const char *message; /* what happened, with the evidence */
+    const char *advice;  /* what to try */
+    double gain_s;       /* what fixing it would save; NaN if that cannot be known */
+    double cp;           /* its part of the critical path */
+} Finding;
+
+typedef struct {
+    const Run *run; /* NULL for a trace */
+    Names workers, operators;
+    ARRAY(const char *) link_names;
+    size_t activity_count, message_count;
+    Rows rows;
+    Summary whole;
+    ARRAY(Summary) windows;
+    ARRAY(Finding) findings;
+    Grouping shown; /* the one table that text shows; GROUPING_COUNT: all of them */
+} Explanation;
+
+/* The job has a run or a trace. `window_ns` is 0 for no windows. */
+bool explain_job(Arena *arena, const Job *job, int64_t window_ns, Explanation *explanation,
+                 Warnings *warnings, Error *error);
+
+const char *explanation_row_name(const Explanation *explanation, Grouping grouping, uint32_t id);
+
+typedef struct {
+    const Row *items;
+    size_t count;
+} RowList;
+
+static inline RowList summary_rows(const Explanation *explanation, const Summary *summary,
+                                   Grouping grouping) {
+    return (RowList){explanation->rows.items + summary->first_row[grouping],
+                     summary->first_row[grouping + 1] - summary->first_row[grouping]};
+}
+
+/* The whole run's row; a zeroed one if there is none. */
+Row explanation_row(const Explanation *explanation, Grouping grouping, uint32_t id);
+
+static inline double explanation_duration_s(const Explanation *explanation) {
+    return seconds_of(explanation->whole.end_ns - explanation->whole.start_ns);
+}

@@ -1,0 +1,145 @@
+#include "explain/participation.h"
+
+#include "explain/path_count.h"
+
+typedef struct {
+    PathCount paths_to_end;
+    double weight; /* the part of all paths that go through it */
+} VertexState;
+
+/* Runs backwards in time over the whole graph, one span after another. */
+typedef struct {
+    Arena scratch;
+    const Edge *edges;
+    const int64_t *vertex_ns;
+    Tally *tally;
+    VertexState *vertices;
+    size_t unvisited; /* the edges before this index */
+    IdArray crossing; /* the edges that reach the end of the span at hand */
+} Sweep;
+
+/* A stretch of time that paths cross whole, and the edges that end inside it. */
+typedef struct {
+    int64_t start_ns, end_ns;
+    size_t first_edge, last_edge;
+} Span;
+
+static void gather_crossing(Sweep *sweep, int64_t end_ns) {
+    while (sweep->unvisited && sweep->vertex_ns[sweep->edges[sweep->unvisited - 1].to] >= end_ns)
+        ARRAY_PUSH(&sweep->scratch, sweep->crossing, (uint32_t)--sweep->unvisited);
+    size_t kept = 0;
+    for (size_t i = 0; i < sweep->crossing.count; i++)
+        if (sweep->vertex_ns[sweep->edges[sweep->crossing.items[i]].from] < end_ns)
+            sweep->crossing.items[kept++] = sweep->crossing.items[i];
+    sweep->crossing.count = kept;
+}
+
+static inline void count_back(Sweep *sweep, const Edge *edge, PathCount paths,
+                              int64_t window_start_ns, Span *span) {
+    int64_t from_ns = sweep->vertex_ns[edge->from];
+    span->start_ns = MIN(span->start_ns, from_ns);
+    if (from_ns > window_start_ns)
+        path_count_add(&sweep->vertices[edge->from].paths_to_end, paths);
+}
+
+/* Follows the paths into `end_ns` back as far as any goes. */
+static Span count_paths(Sweep *sweep, int64_t window_start_ns, int64_t end_ns) {
+    Span span = {.start_ns = end_ns, .end_ns = end_ns, .last_edge = sweep->unvisited};
+    for (size_t i = 0; i < sweep->crossing.count; i++)
+        count_back(sweep, &sweep->edges[sweep->crossing.items[i]], ONE_PATH, window_start_ns,
+                   &span);
+    for (; sweep->unvisited; sweep->unvisited--) {
+        const Edge *edge = &sweep->edges[sweep->unvisited - 1];
+        int64_t to_ns = sweep->vertex_ns[edge->to];
+        if (to_ns < span.start_ns || to_ns <= window_start_ns)
+            break;
+        PathCount paths = sweep->vertices[edge->to].paths_to_end;
+        if (paths.mantissa > 0)
+            count_back(sweep, edge, paths, window_start_ns, &span);
+    }
+    span.start_ns = MAX(span.start_ns, window_start_ns);
+    span.first_edge = sweep->unvisited;
+    return span;
+}
+
+static PathCount count_all_paths(const Sweep *sweep, Span span) {
+    PathCount all = {0};
+    for (size_t i = 0; i < sweep->crossing.count; i++)
+        if (sweep->vertex_ns[sweep->edges[sweep->crossing.items[i]].from] <= span.start_ns)
+            path_count_add(&all, ONE_PATH);
+    for (size_t i = span.first_edge; i < span.last_edge; i++) {
+        const Edge *edge = &sweep->edges[i];
+        if (sweep->vertex_ns[edge->from] <= span.start_ns &&
+            sweep->vertex_ns[edge->to] > span.start_ns)
+            path_count_add(&all, sweep->vertices[edge->to].paths_to_end);
+    }
+    return all;
+}
+
+/* Tallies the edge, which `paths` paths continue from, and returns its weight. */
+static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, PathCount all,
+                           Span span) {
+    int64_t from_ns = sweep->vertex_ns[edge->from], to_ns = sweep->vertex_ns[edge->to];
+    if (to_ns <= span.start_ns)
+        return 0;
+    const VertexState *from = &sweep->vertices[edge->from];
+    double weight = 0;
+    if (from_ns <= span.start_ns)
+        weight = path_count_fraction(paths, all);
+    else if (from->weight > 0)
+        weight = from->weight * path_count_fraction(paths, from->paths_to_end);
+    /* Arithmetic on numbers near the smallest double is slow, and they change no result. */
+    weight = weight < 0x1p-200 ? 0 : weight;
+    if (edge->piece_count)
+        tally_edge(sweep->tally, edge, MAX(from_ns, span.start_ns), MIN(to_ns, span.end_ns),
+                   weight);
+    return weight;
+}
+
+static void weigh_span(Sweep *sweep, Span span) {
+    PathCount all = count_all_paths(sweep, span);
+    size_t crossing_count = sweep->crossing.count;
+    for (size_t i = span.first_edge; i < span.last_edge; i++) {
+        const Edge *edge = &sweep->edges[i];
+        VertexState *to = &sweep->vertices[edge->to];
+        to->weight += weigh(sweep, edge, to->paths_to_end, all, span);
+        if (sweep->vertex_ns[edge->from] < span.start_ns)
+            ARRAY_PUSH(&sweep->scratch, sweep->crossing, (uint32_t)i);
+    }
+    for (size_t i = 0; i < crossing_count; i++)
+        weigh(sweep, &sweep->edges[sweep->crossing.items[i]], ONE_PATH, all, span);
+}
+
+static void sweep_window(Sweep *sweep, int64_t start_ns, int64_t end_ns) {
+    while (end_ns > start_ns) {
+        gather_crossing(sweep, end_ns);
+        if (sweep->crossing.count) {
+            Span span = count_paths(sweep, start_ns, end_ns);
+            weigh_span(sweep, span);
+            end_ns = span.start_ns;
+            continue;
+        }
+        int64_t resumes_ns = start_ns;
+        if (sweep->unvisited)
+            resumes_ns = MAX(start_ns, sweep->vertex_ns[sweep->edges[sweep->unvisited - 1].to]);
+        tally_unknown(sweep->tally, end_ns - resumes_ns);
+        end_ns = resumes_ns;
+    }
+}
+
+bool participation_summarise(const Graph *graph, Tally *tally, Summary *summaries, size_t count,
+                             Arena *arena, Rows *rows) {
+    Sweep sweep = {.edges = graph->edges.items,
+                   .vertex_ns = graph->vertex_ns.items,
+                   .tally = tally,
+                   .unvisited = graph->edges.count};
+    sweep.vertices = ARENA_NEW(&sweep.scratch, VertexState, graph->vertex_ns.count);
+    bool summarised = sweep.vertices != NULL;
+    for (size_t i = count; summarised && i-- > 0;) {
+        sweep_window(&sweep, summaries[i].start_ns, summaries[i].end_ns);
+        summarised =
+            tally_close_window(tally, arena, rows, &summaries[i]) && !sweep.scratch.exhausted;
+    }
+    arena_free(&sweep.scratch);
+    return summarised;
+}

@@ -1,0 +1,18 @@
+/* Critical participation (SnailTrail, equation 3), without listing paths.
+ *
+ *     CP(e) = paths through e * length of e / (all paths * length of the window)
+ *
+ * A path runs from the window's start to its end and never waits; every edge is clipped to the
+ * window. One pass backwards counts the paths from each vertex to the end. One pass forwards then
+ * splits a total weight of 1 among the edges, in proportion to those counts.
+ *
+ * If no path spans the window, the longest paths into its end stand for their part of it, and the
+ * rest is treated in the same way. Time at which everything waits is `unknown`.
+ */
+#pragma once
+
+#include "explain/summary.h"
+
+/* Fills `count` summaries, whose times are set: adjacent windows that cover the graph, in order. */
+bool participation_summarise(const Graph *graph, Tally *tally, Summary *summaries, size_t count,
+                             Arena *arena, Rows *rows);

@@ -1,0 +1,148 @@
+#include "explain/summary.h"
+
+#include <stdlib.h>
+
+static const char *const grouping_names[GROUPING_COUNT] = {"activity", "worker", "operator", "link",
+                                                           "query"};
+
+const char *grouping_name(Grouping grouping) {
+    return grouping_names[grouping];
+}
+
+Grouping grouping_named(const char *name) {
+    Grouping grouping = 0;
+    while (grouping < GROUPING_COUNT && strcmp(name, grouping_names[grouping]) != 0)
+        grouping++;
+    return grouping;
+}
+
+bool tally_start(Arena *scratch, const Trace *trace, const Graph *graph,
+                 const uint32_t *operator_queries, size_t query_count, Tally *tally) {
+    size_t sizes[GROUPING_COUNT] = {ACTIVITY_TYPE_COUNT, names_count(&trace->workers),
+                                    names_count(&trace->operators), graph->links.count,
+                                    query_count};
+    *tally = (Tally){.graph = graph, .operator_queries = operator_queries, .window = 1};
+    tally->instance_windows = ARENA_NEW(scratch, uint32_t, graph->instance_count);
+    for (Grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        tally->totals[grouping] = ARENA_NEW(scratch, Total, sizes[grouping]);
+        tally->listed[grouping].items = ARENA_NEW(scratch, uint32_t, sizes[grouping]);
+    }
+    return !scratch->exhausted;
+}
+
+static inline Total *add(Tally *tally, Grouping grouping, uint32_t id, double critical_ns,
+                         double busy_ns) {
+    Total *total = &tally->totals[grouping][id];
+    if (!total->is_listed) {
+        total->is_listed = true;
+        tally->listed[grouping].items[tally->listed[grouping].count++] = id;
+    }
+    total->critical_ns += critical_ns;
+    total->busy_ns += busy_ns;
+    return total;
+}
+
+static const Piece *piece_after(const Piece *pieces, size_t count, int64_t time_ns) {
+    while (pieces->end_ns <= time_ns) {
+        size_t half = count / 2;
+        if (pieces[half].end_ns <= time_ns) {
+            pieces += half + 1;
+            count -= half + 1;
+        } else {
+            pieces++;
+            count = half;
+        }
+    }
+    return pieces;
+}
+
+static void add_operator_piece(Tally *tally, const Piece *piece, double ns, double weight) {
+    Total *total = add(tally, BY_OPERATOR, piece->op, weight * ns, ns);
+    if (piece->type != ACTIVITY_PROCESSING)
+        return;
+    total->critical_processing_ns += weight * ns;
+    total->lanes += tally->instance_windows[piece->instance] != tally->window;
+    tally->instance_windows[piece->instance] = tally->window;
+}
+
+void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, double weight) {
+    const Piece *piece =
+        piece_after(&tally->graph->pieces.items[edge->first_piece], edge->piece_count, from_ns);
+    double edge_ns = (double)(to_ns - from_ns), busy_ns = 0;
+    if (piece->type == ACTIVITY_DATA || piece->type == ACTIVITY_CONTROL) {
+        add(tally, BY_ACTIVITY, piece->type, weight * edge_ns, 0);
+        add(tally, BY_LINK, edge->owner, weight * edge_ns, edge_ns);
+        return;
+    }
+    for (; from_ns < to_ns; from_ns = piece++->end_ns) {
+        double ns = (double)(MIN(piece->end_ns, to_ns) - from_ns);
+        if (piece->type == PIECE_GAP) {
+            if (weight > 0)
+                add(tally, BY_ACTIVITY, ACTIVITY_UNKNOWN, weight * ns, 0);
+            continue;
+        }
+        add(tally, BY_ACTIVITY, piece->type, weight * ns, ns);
+        if (piece->op != NO_ID)
+            add_operator_piece(tally, piece, ns, weight);
+        busy_ns += ns;
+    }
+    if (busy_ns > 0 || weight > 0)
+        add(tally, BY_WORKER, edge->owner, weight * edge_ns, busy_ns);
+}
+
+void tally_unknown(Tally *tally, int64_t ns) {
+    add(tally, BY_ACTIVITY, ACTIVITY_UNKNOWN, (double)ns, 0);
+}
+
+static double busy_ns_of(const Tally *tally, Grouping grouping) {
+    double busy_ns = 0;
+    for (size_t i = 0; i < tally->listed[grouping].count; i++)
+        busy_ns += tally->totals[grouping][tally->listed[grouping].items[i]].busy_ns;
+    return busy_ns;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const Row *a = left, *b = right;
+    if (a->cp != b->cp)
+        return COMPARE(b->cp, a->cp);
+    return a->share != b->share ? COMPARE(b->share, a->share) : COMPARE(a->id, b->id);
+}
+
+static void move_to_rows(Tally *tally, Grouping grouping, double window_ns, double busy_ns,
+                         Row *rows) {
+    IdArray *listed = &tally->listed[grouping];
+    for (size_t i = 0; i < listed->count; i++) {
+        Total *total = &tally->totals[grouping][listed->items[i]];
+        rows[i] = (Row){.id = listed->items[i],
+                        .lanes = total->lanes,
+                        .cp = MIN(total->critical_ns / window_ns, 1),
+                        .share = busy_ns > 0 ? total->busy_ns / busy_ns : 0,
+                        .cp_per_worker =
+                            total->critical_processing_ns / window_ns / MAX(total->lanes, 1)};
+        *total = (Total){0};
+    }
+    qsort(rows, listed->count, sizeof *rows, compare_rows);
+    listed->count = 0;
+}
+
+bool tally_close_window(Tally *tally, Arena *arena, Rows *rows, Summary *summary) {
+    for (size_t i = 0; tally->operator_queries && i < tally->listed[BY_OPERATOR].count; i++) {
+        uint32_t op = tally->listed[BY_OPERATOR].items[i];
+        const Total *total = &tally->totals[BY_OPERATOR][op];
+        add(tally, BY_QUERY, tally->operator_queries[op], total->critical_ns, total->busy_ns);
+    }
+    double window_ns = (double)(summary->end_ns - summary->start_ns);
+    double busy_ns = busy_ns_of(tally, BY_ACTIVITY), message_ns = busy_ns_of(tally, BY_LINK);
+    for (Grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        size_t count = tally->listed[grouping].count;
+        if (!ARRAY_RESERVE(arena, *rows, rows->count + count + 1))
+            return false;
+        summary->first_row[grouping] = rows->count;
+        move_to_rows(tally, grouping, window_ns, grouping == BY_LINK ? message_ns : busy_ns,
+                     rows->items + rows->count);
+        rows->count += count;
+    }
+    summary->first_row[GROUPING_COUNT] = rows->count;
+    tally->window++;
+    return true;
+}

@@ -1,0 +1,87 @@
+#include "report/run_facts.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+static size_t count_tasks(const Run *run, TaskOutcome outcome) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->tasks.count; i++)
+        count += run->tasks.items[i].outcome == outcome;
+    return count;
+}
+
+void run_write_counts(JsonWriter *json, const Run *run) {
+    size_t failed_jobs = 0, failed_stages = 0, speculative = 0, removed = 0;
+    for (size_t i = 0; i < run->jobs.count; i++)
+        failed_jobs += run->jobs.items[i].failed;
+    for (size_t i = 0; i < run->stages.count; i++)
+        failed_stages += run->stages.items[i].failed;
+    for (size_t i = 0; i < run->tasks.count; i++)
+        speculative += run->tasks.items[i].is_speculative;
+    for (size_t i = 0; i < run->executors.count; i++)
+        removed += run->executors.items[i].removed_ns != INT64_MAX;
+    size_t running = count_tasks(run, TASK_RUNNING);
+    const struct {
+        const char *key;
+        size_t count;
+    } counts[] = {
+        {"jobs", run->jobs.count},
+        {"stages", run->operators.count},
+        {"tasks", run->tasks.count - running},
+        {"failed_jobs", failed_jobs},
+        {"stage_attempts", run->stages.count},
+        {"failed_stage_attempts", failed_stages},
+        {"skipped_stages", run->skipped_stages},
+        {"failed_tasks", count_tasks(run, TASK_FAILED)},
+        {"killed_tasks", count_tasks(run, TASK_KILLED)},
+        {"running_tasks", running},
+        {"speculative_tasks", speculative},
+        {"resubmitted_tasks", run->lost_results},
+        {"executors", run->executors.count},
+        {"removed_executors", removed},
+        {"slots", run->peak_slots},
+    };
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        json_integer(json, counts[i].key, (int64_t)counts[i].count);
+}
+
+static double startup_s(const Run *run) {
+    return run->application_start_ns ? seconds_of(MAX(run->start_ns - run->application_start_ns, 0))
+                                     : NAN;
+}
+
+static double shutdown_s(const Run *run) {
+    return run->application_end_ns ? seconds_of(MAX(run->application_end_ns - run->end_ns, 0))
+                                   : NAN;
+}
+
+void run_write_times(JsonWriter *json, const Run *run) {
+    json_string(json, "application", run->name);
+    json_string(json, "engine", run->engine);
+    json_number(json, "startup_s", startup_s(run));
+    json_number(json, "shutdown_s", shutdown_s(run));
+    json_number(json, "idle_s", seconds_of(run->idle_ns));
+}
+
+const char *run_size_text(Arena *arena, const Run *run) {
+    size_t tasks = run->tasks.count - count_tasks(run, TASK_RUNNING);
+    return arena_printf(arena, "%s job%s, %s stage%s and %s task%s on %s slot%s",
+                        count_text((double)run->jobs.count).text, plural(run->jobs.count),
+                        count_text((double)run->operators.count).text, plural(run->operators.count),
+                        count_text((double)tasks).text, plural(tasks),
+                        count_text(run->peak_slots).text, plural(run->peak_slots));
+}
+
+const char *run_margins_text(Arena *arena, const Run *run) {
+    const char *before = isnan(startup_s(run)) ? ""
+                                               : arena_printf(arena, "%s before the first job",
+                                                              seconds_text(startup_s(run)).text);
+    const char *after = isnan(shutdown_s(run)) ? ""
+                                               : arena_printf(arena, "%s after the last job",
+                                                              seconds_text(shutdown_s(run)).text);
+    if (!*before && !*after)
+        return "";
+    return arena_printf(arena, "Not counted: %s%s%s.", before, *before && *after ? ", and " : "",
+                        after);
+}
