@@ -56,7 +56,7 @@ static size_t utf16_first(Slice bytes, Encoding encoding, uint32_t *character) {
     return 4;
 }
 
-uint32_t text_windows_1252(unsigned char byte) {
+static uint32_t windows_1252(unsigned char byte) {
     static const uint16_t unlike_latin1[] = {
         0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
         0x2039, 0x0152, 0x008D, 0x017D, 0x008F, 0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
@@ -71,8 +71,17 @@ static size_t first_character(Slice bytes, Encoding encoding, uint32_t *characte
     *character = utf8_next(&rest);
     size_t length = bytes.length - rest.length;
     if (length == 1)
-        *character = text_windows_1252(bytes.bytes[0]);
+        *character = windows_1252(bytes.bytes[0]);
     return length;
+}
+
+bool text_is_unicode(Slice bytes) {
+    if (take_encoding(&bytes) != ENCODING_BYTES)
+        return true;
+    for (size_t length = bytes.length; length; length = bytes.length)
+        if (utf8_next(&bytes) == UTF8_REPLACEMENT && bytes.length + 1 == length)
+            return false;
+    return true;
 }
 
 bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error) {

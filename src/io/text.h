@@ -15,5 +15,6 @@ bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error);
  * other bytes come as they are. */
 Stream *text_open_part(Source *source, size_t part, Error *error);
 
-/* The character that a byte stands for in Windows-1252. */
-uint32_t text_windows_1252(unsigned char byte);
+/* False if text_decode has to guess, which a reader whose names matter should warn of. */
+bool text_is_unicode(Slice bytes);
+#define TEXT_GUESS_WARNING "the file is not UTF-8, and was read as Windows-1252"
