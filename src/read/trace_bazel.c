@@ -106,6 +106,19 @@ static const Span *find_wait(const TraceEvents *events, const Span *first, const
     return wait;
 }
 
+/* Between its spans, a thread of the pool is idle. Those spans start later, so they own their time.
+ */
+static void mark_pool_idle(TraceEvents *events, IdArray chain) {
+    const Span *spans = events->spans.items;
+    uint32_t *last_on_thread = trace_new_ids(events, events->threads.count);
+    for (size_t i = 0; last_on_thread && i < chain.count; i++)
+        last_on_thread[spans[chain.items[i]].thread] = chain.items[i];
+    for (uint32_t thread = 0; last_on_thread && thread < events->threads.count; thread++)
+        if (last_on_thread[thread] != NO_ID)
+            emit_interval(events, thread, spans[0].start_ns, spans[last_on_thread[thread]].end_ns,
+                          ACTIVITY_WAITING);
+}
+
 static void link_chain(TraceEvents *events, IdArray chain) {
     const Span *spans = events->spans.items;
     for (size_t i = 1; i < chain.count; i++) {
@@ -117,6 +130,7 @@ static void link_chain(TraceEvents *events, IdArray chain) {
     const Span *wait = find_wait(events, first, last);
     if (!wait)
         return;
+    mark_pool_idle(events, chain);
     emit_message(events, wait->thread, first->start_ns, first->thread, first->start_ns,
                  ACTIVITY_CONTROL);
     emit_interval(events, wait->thread, first->start_ns, last->end_ns, ACTIVITY_WAITING);

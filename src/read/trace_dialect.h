@@ -18,7 +18,11 @@ extern const TraceDialect tensorflow_dialect, pytorch_dialect, bazel_dialect, pl
 static inline void emit_activity(TraceEvents *events, const Span *span, ActivityType type) {
     uint32_t op = span->name == EMPTY_TEXT ? NO_ID : span->name;
     ARRAY_PUSH(&events->job->arena, events->job->trace->activities,
-               (Activity){span->start_ns, span->end_ns, span->thread, op, type, NO_ID});
+               (Activity){.start_ns = span->start_ns,
+                          .end_ns = span->end_ns,
+                          .lane = span->thread,
+                          .op = op,
+                          .type = type});
 }
 
 /* Time that belongs to no operator. Nothing, unless it has a length. */

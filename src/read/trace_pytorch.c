@@ -7,11 +7,14 @@
  */
 #include "read/trace_pytorch.h"
 
+#include "base/units.h"
+
 enum {
     /* Beyond this, a pause between queued kernels has a cause that the profile does not show. */
     MOST_DISPATCH_NS = 50000,
     /* The GPU's clock is fitted to the host's, and a kernel may seem to outlast the wait for it. */
     MOST_SKEW_NS = 20000,
+    LEAST_START_UP_NS = 200000000,
     MOST_CANDIDATES = 1024 /* kernels looked at for one wait */
 };
 
@@ -236,6 +239,20 @@ static void emit_host_span(TraceEvents *events, Span span) {
     emit_activity(events, &span, ACTIVITY_PROCESSING);
 }
 
+static void warn_of_start_up(const Profile *profile) {
+    const TraceEvents *events = profile->events;
+    const Span *call = profile->spans, *end = call + events->spans.count;
+    while (call < end && role_of(profile, call) != ROLE_CALL)
+        call++;
+    if (call < end && call->end_ns - call->start_ns > LEAST_START_UP_NS &&
+        !synchronises(trace_text(events, call->name)))
+        warnings_add(&events->job->arena, &events->job->warnings,
+                     "the first GPU call, %s, took %s: that is most likely CUDA starting up, so "
+                     "profile after a warm-up step",
+                     trace_text(events, call->name).bytes,
+                     seconds_text(seconds_of(call->end_ns - call->start_ns)).text);
+}
+
 static void interpret(TraceEvents *events) {
     Arena *arena = &events->arena;
     if (!trace_sort_spans(events))
@@ -260,6 +277,7 @@ static void interpret(TraceEvents *events) {
             emit_activity(events, span, role == ROLE_COPY ? ACTIVITY_IO : ACTIVITY_PROCESSING);
     }
     link_backward_passes(events);
+    warn_of_start_up(&profile);
     /* Every process is named "python"; the labels say "CPU" and "GPU 0". */
     for (size_t i = 0; i < events->processes.count; i++)
         if (events->processes.items[i].label != EMPTY_TEXT)

@@ -103,10 +103,7 @@ static void link_op(const Timeline *timeline, const Span *op) {
     if (cause.span == NO_ID)
         return;
     const Span *input = &events->spans.items[cause.span];
-    if (cause.span == timeline->latest_on_lane[op->thread])
-        emit_interval(events, op->thread, input->end_ns, op->start_ns, ACTIVITY_SCHEDULING);
-    else
-        emit_message(events, input->thread, input->end_ns, op->thread, op->start_ns, cause.type);
+    emit_message(events, input->thread, input->end_ns, op->thread, op->start_ns, cause.type);
 }
 
 /* A step follows the one before it. What the program did between them is not in the timeline. */
@@ -190,6 +187,30 @@ static void name_lanes(TraceEvents *events) {
     }
 }
 
+static void warn_of_limits(const Timeline *timeline) {
+    const TraceEvents *events = timeline->events;
+    Job *job = events->job;
+    bool has_kernels = false;
+    size_t steps = 0;
+    uint32_t device = NO_ID; /* each has a _SOURCE of its own in every step */
+    for (size_t i = 0; i < events->spans.count; i++) {
+        const Span *span = &events->spans.items[i];
+        has_kernels |= is_on_gpu(events, span);
+        if (events->arguments.items[span->arguments].node != timeline->source_node)
+            continue;
+        device = device == NO_ID ? events->threads.items[span->thread].process : device;
+        steps += device == events->threads.items[span->thread].process;
+    }
+    if (steps > 1)
+        warnings_add(&job->arena, &job->warnings,
+                     "the timeline joins %zu steps; what the program did between them is unknown",
+                     steps);
+    if (has_kernels)
+        warnings_add(&job->arena, &job->warnings,
+                     "a TensorFlow timeline does not say when the host waited for the GPU, so "
+                     "kernels may matter more than is shown");
+}
+
 static void interpret(TraceEvents *events) {
     keep_work(events);
     size_t text_count = names_count(&events->texts);
@@ -202,13 +223,7 @@ static void interpret(TraceEvents *events) {
                          .source_node = names_find(&events->texts, slice_of("_SOURCE"))};
     if (trace_sort_spans(events))
         sweep(&timeline);
-    bool has_kernels = false;
-    for (size_t i = 0; i < events->spans.count && !has_kernels; i++)
-        has_kernels = is_on_gpu(events, &events->spans.items[i]);
-    if (has_kernels)
-        warnings_add(&events->job->arena, &events->job->warnings,
-                     "a TensorFlow timeline does not say when the host waited for the GPU, so "
-                     "kernels may matter more than is shown");
+    warn_of_limits(&timeline);
     name_lanes(events);
 }
 
