@@ -1,7 +1,138 @@
+/* Predictions and sizes for a recorded run. */
 #include "api/methods.h"
+#include "base/limits.h"
+#include "base/pipeline.h"
+#include "read/calibration_file.h"
+#include "report/forecast.h"
+
+/* Of the largest executor; 0 where the driver runs the tasks itself. */
+static uint32_t executor_slots(const Run *run) {
+    uint32_t slots = 0;
+    for (size_t i = 0; i < run->executors.count; i++)
+        if (!run->executors.items[i].is_local)
+            slots = MAX(slots, run->executors.items[i].slots);
+    return slots;
+}
+
+static bool choose_host(Arena *arena, const Options *options, HostModel *host, Error *error) {
+    *host = (HostModel){.cores = options->host_cores};
+    if (!options->calibration_path)
+        return true;
+    Calibration *calibration = ARENA_NEW(arena, Calibration, 1);
+    if (!calibration)
+        return error_no_memory(error);
+    if (!read_calibration(arena, options->calibration_path, calibration, error))
+        return false;
+    host->cores = host->cores ? host->cores : calibration->cores;
+    host->alpha = calibration_curve(calibration, host->cores);
+    return true;
+}
+
+static bool refuse_flow_options(const Job *job, const Options *options, Error *error) {
+    const char *flag = options->parallelisms.count ? "parallelism"
+                       : options->machines.count   ? "machines"
+                       : options->rate_per_s > 0   ? "rate"
+                       : options->records.count    ? "records"
+                       : options->run_paths.count  ? "run"
+                       : options->reorder          ? "reorder"
+                       : options->formulas         ? "formulas"
+                                                   : NULL;
+    return !flag || error_usage(error,
+                                "%s: --%s is for flows; a Spark log takes --cores, --executors, "
+                                "--speedup and --deadline",
+                                job->source, flag);
+}
+
+static RunAnswer *start_answer(const Job *job, const Options *options, Answer *answer,
+                               Error *error) {
+    HostModel host;
+    if (!refuse_flow_options(job, options, error) ||
+        !choose_host(&answer->arena, options, &host, error))
+        return NULL;
+    RunAnswer *content = ARENA_NEW(&answer->arena, RunAnswer, 1);
+    if (!content || !forecaster_start(&answer->arena, job->run, host, &content->forecaster)) {
+        error_no_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < options->speedups.count; i++) {
+        NamedNumber speedup = options->speedups.items[i];
+        if (!forecaster_speed_up(&content->forecaster, speedup.name, speedup.value)) {
+            error_usage(error, "--speedup: no stage's name contains \"%s\"; weir show lists them",
+                        speedup.name);
+            return NULL;
+        }
+    }
+    if (!forecaster_find_limit(&answer->arena, &content->forecaster)) {
+        error_no_memory(error);
+        return NULL;
+    }
+    content->executor_slots = executor_slots(job->run);
+    answer->content = content;
+    return content;
+}
+
+static bool list_cases(Arena *arena, const Options *options, RunAnswer *content, Error *error) {
+    const Run *run = content->forecaster.replay.run;
+    for (size_t i = 0; i < options->cores.count; i++)
+        ARRAY_PUSH(arena, content->forecasts, (Forecast){.slots = options->cores.items[i]});
+    for (size_t i = 0; i < options->executors.count; i++) {
+        uint64_t slots = (uint64_t)options->executors.items[i] * content->executor_slots;
+        if (!slots)
+            return error_usage(error, "--executors: this run had none but the driver; use --cores");
+        if (slots > LIMIT_CORES)
+            return error_usage(error, "--executors: that is more cores than the limit of %d",
+                               LIMIT_CORES);
+        ARRAY_PUSH(arena, content->forecasts, (Forecast){.slots = (uint32_t)slots});
+    }
+    if (content->forecasts.count)
+        return true;
+    uint32_t own = run->peak_slots, around[] = {own / 4, own / 2, own, MIN(2 * own, LIMIT_CORES)};
+    for (size_t i = 0; i < COUNT_OF(around); i++)
+        if (around[i] && (around[i] == own || !content->forecaster.has_speedups))
+            ARRAY_PUSH(arena, content->forecasts, (Forecast){.slots = around[i]});
+    return !arena->exhausted || error_no_memory(error);
+}
 
 bool predict_run(const Job *job, const Options *options, weir_prediction *prediction,
                  Error *error) {
-    (void)options, (void)prediction;
-    return error_set(error, "%s: cannot be predicted", job->source);
+    Answer *answer = &prediction->answer;
+    RunAnswer *content = start_answer(job, options, answer, error);
+    if (!content || !list_cases(&answer->arena, options, content, error))
+        return false;
+    Forecast *forecasts = content->forecasts.items;
+    size_t count = content->forecasts.count;
+    unsigned threads = options->read.threads ? options->read.threads : machine_cores();
+    if (!forecaster_predict(&content->forecaster, forecasts, count, threads))
+        return error_no_memory(error);
+    forecaster_warn(&content->forecaster, forecasts, count, &answer->arena, &answer->warnings);
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(
+            &answer->arena, prediction->cases,
+            (TimeRange){forecasts[i].response_time_s, forecasts[i].low_s, forecasts[i].high_s});
+    answer->write_text = run_prediction_write_text;
+    answer->write_json = run_prediction_write_json;
+    return true;
+}
+
+bool size_run(const Job *job, const Options *options, weir_sizing *sizing, Error *error) {
+    if (options->deadline_s <= 0)
+        return error_usage(error, "%s: to size a Spark run, give --deadline, such as 20min",
+                           job->source);
+    Answer *answer = &sizing->answer;
+    RunAnswer *content = start_answer(job, options, answer, error);
+    if (!content)
+        return false;
+    Forecast forecast;
+    if (!forecaster_size(&content->forecaster, options->deadline_s, &forecast) ||
+        !ARRAY_PUSH(&answer->arena, content->forecasts, forecast))
+        return error_no_memory(error);
+    content->deadline_s = options->deadline_s;
+    content->meets_deadline = forecast.response_time_s <= options->deadline_s;
+    content->safe_slots = forecaster_safe_slots(&content->forecaster, options->deadline_s);
+    forecaster_warn(&content->forecaster, &forecast, 1, &answer->arena, &answer->warnings);
+    sizing->meets_target = content->meets_deadline;
+    sizing->cores = forecast.slots;
+    answer->write_text = run_sizing_write_text;
+    answer->write_json = run_sizing_write_json;
+    return true;
 }

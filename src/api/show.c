@@ -1,5 +1,6 @@
 #include "report/show.h"
 #include "api/answer.h"
+#include "model/shape.h"
 #include "report/flow_file.h"
 
 static bool write_shown(const Shown *shown, weir_output output, FILE *file, Error *error) {
@@ -18,7 +19,13 @@ static bool write_shown(const Shown *shown, weir_output output, FILE *file, Erro
 
 bool weir_job_write(const weir_job *job, weir_output output, FILE *file, weir_error *error) {
     error = ERROR_OR_SPARE(error);
-    Flow none = {0};
-    Shown shown = {job, job->flow ? job->flow : &none};
-    return write_shown(&shown, output, file, error);
+    Arena scratch = {0};
+    Flow shape = {0};
+    bool written = job->run     ? run_shape(&scratch, job->run, &shape, error)
+                   : job->trace ? trace_shape(&scratch, job->trace, &shape, error)
+                                : true;
+    Shown shown = {job, job->flow ? job->flow : &shape};
+    written = written && write_shown(&shown, output, file, error);
+    arena_free(&scratch);
+    return written;
 }

@@ -122,13 +122,13 @@ static void add_job(const Maker *maker, uint32_t id, uint32_t last_stage) {
     const Run *run = maker->run;
     const RunJob *job = &run->jobs.items[id];
     uint32_t lane = job_lane(id);
-    int64_t free_ns = run->start_ns, done_ns = job->submit_ns;
+    int64_t done_ns = job->submit_ns;
     if (job->cause != NO_ID) {
-        free_ns = run->jobs.items[job->cause].end_ns;
-        add_message(maker, job_lane(job->cause), lane, free_ns, free_ns);
+        int64_t cause_end_ns = run->jobs.items[job->cause].end_ns;
+        add_message(maker, job_lane(job->cause), lane, cause_end_ns, cause_end_ns);
+        add_activity(maker, lane, ACTIVITY_WAITING, NO_ID, cause_end_ns, job->free_ns);
     }
-    add_activity(maker, lane, job->follows_idle ? ACTIVITY_WAITING : ACTIVITY_PROCESSING, NO_ID,
-                 free_ns, job->submit_ns);
+    add_activity(maker, lane, ACTIVITY_PROCESSING, NO_ID, job->free_ns, job->submit_ns);
     if (last_stage != NO_ID) {
         done_ns = run->stages.items[last_stage].end_ns;
         add_message(maker, stage_lane(run, last_stage), lane, done_ns, done_ns);

@@ -53,8 +53,9 @@ typedef struct {
 typedef struct {
     int64_t submit_ns, end_ns;
     uint32_t op, job, attempt;
-    Range after; /* in Run.links: earlier stages that it needed */
-    Range tasks; /* derived; in Run.stage_tasks, in order of launch */
+    Range after;           /* in Run.links: earlier stages that it needed */
+    uint32_t parent_count; /* the first of them, whose output it reads */
+    Range tasks;           /* derived; in Run.stage_tasks, in order of launch */
     bool failed;
     const char *failure; /* the first task failure's cause, or NULL */
     int64_t input_bytes, output_bytes, shuffle_read_bytes, shuffle_write_bytes, spilled_bytes;
@@ -68,10 +69,10 @@ typedef struct {
     uint32_t pool;  /* pools share the slots evenly; within one, jobs go in order */
     bool failed;
     /* Derived. */
-    uint32_t cause;    /* the job whose end it followed, or NO_ID */
-    Range after;       /* in Run.links: every job that it is taken to have waited for */
-    int64_t alone_ns;  /* how long before its submission no job was running */
-    bool follows_idle; /* that time was a pause rather than the driver's work */
+    uint32_t cause;   /* the job whose end it followed, or NO_ID */
+    Range after;      /* in Run.links: every job that it is taken to have waited for */
+    int64_t free_ns;  /* from when the driver worked towards it: its cause's end, or a pause's */
+    int64_t alone_ns; /* how much of the time from then to its submission had no job running */
 } RunJob;
 
 typedef struct {
@@ -79,6 +80,7 @@ typedef struct {
     uint32_t host;
     uint32_t slots;               /* 0 if the log does not say; then derived */
     int64_t added_ns, removed_ns; /* INT64_MAX: never removed */
+    bool is_local;                /* in the driver's own process */
     bool was_lost;
 } Executor;
 
@@ -97,6 +99,7 @@ typedef struct Run {
     /* Derived. */
     int64_t start_ns, end_ns; /* the first job's submission and the last job's end */
     int64_t idle_ns;          /* the pauses between them */
+    int64_t alone_ns;         /* all other time with no job running */
     uint32_t *launch_order, *stage_tasks;
     IdArray slot_executors;
     uint32_t peak_slots;
@@ -114,6 +117,11 @@ static inline int64_t task_executor_ns(const Task *task) {
 
 static inline int64_t task_slot_ns(const Task *task) {
     return task->release_ns - task->launch_ns;
+}
+
+/* The time that it ran its own code. */
+static inline int64_t task_work_ns(const Task *task) {
+    return task->has_metrics ? task->run_ns : task_slot_ns(task);
 }
 
 /* False for a killed attempt, and for one that its stage did not stay for. */

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t family[KINSHIP_COUNT]; /* NO_ID: it has none of that kind */
     uint32_t next_unfollowed[KINSHIP_COUNT];
+    int64_t alone_so_far_ns; /* Run.alone_ns at its submission */
     bool is_followed;
 } JobNotes;
 
@@ -55,6 +56,7 @@ static uint32_t family_of(Order *order, Kinship kinship, const RunJob *job) {
 static void survey(Order *order, const Keyed *by_submission) {
     Run *run = order->run;
     uint32_t longest = by_submission[0].id; /* of the jobs so far, the one that ends last */
+    int64_t resumed_ns = run->start_ns;
     for (size_t i = 0; i < run->jobs.count; i++) {
         uint32_t id = by_submission[i].id;
         RunJob *job = &run->jobs.items[id];
@@ -64,10 +66,12 @@ static void survey(Order *order, const Keyed *by_submission) {
             order->overlaps[kinship] |=
                 job->submit_ns < before->end_ns && family != order->notes[longest].family[kinship];
         }
-        job->alone_ns = MAX(job->submit_ns - before->end_ns, 0);
+        int64_t gap_ns = MAX(job->submit_ns - before->end_ns, 0);
         bool awaits_trigger = before->batch != NO_ID && job->batch != before->batch;
-        job->follows_idle = job->alone_ns >= IDLE_GAP_NS || (job->alone_ns && awaits_trigger);
-        run->idle_ns += job->follows_idle ? job->alone_ns : 0;
+        bool is_pause = gap_ns >= IDLE_GAP_NS || (gap_ns && awaits_trigger);
+        *(is_pause ? &run->idle_ns : &run->alone_ns) += gap_ns;
+        job->free_ns = resumed_ns = is_pause ? job->submit_ns : resumed_ns;
+        order->notes[id].alone_so_far_ns = run->alone_ns;
         if (job->end_ns >= before->end_ns)
             longest = id;
     }
@@ -91,16 +95,15 @@ static void note_end(Order *order, uint32_t id) {
 
 static Kinship kinship_to_follow(const Order *order, uint32_t id) {
     uint32_t latest = family_at(order, id, BY_NOTHING)->last_ended;
-    /* After a gap in which nothing ran, the job that ended last is the only candidate. */
-    bool after_pause = order->run->jobs.items[id].follows_idle;
-    for (Kinship kinship = 0; kinship < BY_NOTHING && !after_pause; kinship++) {
+    const RunJob *jobs = order->run->jobs.items;
+    for (Kinship kinship = 0; kinship < BY_NOTHING; kinship++) {
         const Family *own = family_at(order, id, kinship);
-        if (!order->overlaps[kinship] || !own || own->last_ended == NO_ID)
+        if (!order->overlaps[kinship] || !own || own->last_ended == NO_ID ||
+            jobs[own->last_ended].end_ns < jobs[id].free_ns)
             continue;
         const Family *other = family_at(order, latest, kinship);
-        int64_t other_start_ns =
-            other ? other->first_submit_ns : order->run->jobs.items[latest].submit_ns;
-        if (other == own || other_start_ns < order->run->jobs.items[own->last_ended].end_ns)
+        int64_t other_start_ns = other ? other->first_submit_ns : jobs[latest].submit_ns;
+        if (other == own || other_start_ns < jobs[own->last_ended].end_ns)
             return kinship;
     }
     return BY_NOTHING;
@@ -123,6 +126,11 @@ static void link_job(Order *order, uint32_t id) {
         family->unfollowed = NO_ID;
     }
     job->after = family->joined;
+    job->alone_ns = order->notes[id].alone_so_far_ns;
+    if (job->cause != NO_ID) {
+        job->free_ns = MAX(job->free_ns, run->jobs.items[job->cause].end_ns);
+        job->alone_ns -= order->notes[job->cause].alone_so_far_ns;
+    }
 }
 
 static void link_jobs(Order *order, const Keyed *by_submission, const Keyed *by_end) {

@@ -85,3 +85,38 @@ const char *run_margins_text(Arena *arena, const Run *run) {
     return arena_printf(arena, "Not counted: %s%s%s.", before, *before && *after ? ", and " : "",
                         after);
 }
+
+static void write_stage(JsonWriter *json, const Run *run, const Stage *stage) {
+    int64_t outcomes[TASK_RUNNING + 1] = {0};
+    double run_s = 0, cpu_s = 0;
+    for (uint32_t i = 0; i < stage->tasks.count; i++) {
+        const Task *task = &run->tasks.items[run->stage_tasks[stage->tasks.first + i]];
+        outcomes[task->outcome]++;
+        run_s += seconds_of(task->run_ns);
+        cpu_s += seconds_of(task->cpu_ns);
+    }
+    json_open_object(json, NULL);
+    json_integer(json, "id", run->operators.items[stage->op].id);
+    json_integer(json, "attempt", stage->attempt);
+    json_boolean(json, "failed", stage->failed);
+    json_number(json, "start_s", seconds_of(stage->submit_ns - run->start_ns));
+    json_number(json, "end_s", seconds_of(stage->end_ns - run->start_ns));
+    json_integer(json, "succeeded_tasks", outcomes[TASK_SUCCEEDED]);
+    json_integer(json, "failed_tasks", outcomes[TASK_FAILED]);
+    json_integer(json, "killed_tasks", outcomes[TASK_KILLED]);
+    json_number(json, "run_s", run_s);
+    json_number(json, "cpu_s", cpu_s);
+    json_integer(json, "input_bytes", stage->input_bytes);
+    json_integer(json, "output_bytes", stage->output_bytes);
+    json_integer(json, "shuffle_read_bytes", stage->shuffle_read_bytes);
+    json_integer(json, "shuffle_write_bytes", stage->shuffle_write_bytes);
+    json_integer(json, "spilled_bytes", stage->spilled_bytes);
+    json_close_object(json);
+}
+
+void run_write_stages(JsonWriter *json, const Run *run) {
+    json_open_array(json, "stage_attempts");
+    for (size_t i = 0; i < run->stages.count; i++)
+        write_stage(json, run, &run->stages.items[i]);
+    json_close_array(json);
+}

@@ -145,7 +145,7 @@ static void warn_of_gaps(SparkLog *log, size_t running) {
     if (log->run->is_unfinished)
         warnings_add(&job->arena, &job->warnings,
                      "the log has no end: the application is still running, or the log is cut off; "
-                     "the answer covers what is there (%zu task%s still running)",
+                     "the answer covers what is there, with %zu task%s under way",
                      running, plural(running));
     if (log->unannounced)
         warnings_add(&job->arena, &job->warnings,

@@ -36,9 +36,11 @@ static uint32_t add_query(SparkLog *log, const char *name, const char *descripti
 /* Plumbing that tells a reader nothing about what a stage does. */
 static bool is_plumbing(Slice name) {
     static const char *const prefixes[] = {
-        "WholeStageCodegen", "InputAdapter",          "ColumnarToRow",
-        "AdaptiveSparkPlan", "AQEShuffleRead",        "CustomShuffleRead",
-        "Exchange",          "mapPartitionsInternal", "mapPartitionsWithIndexInternal"};
+        "WholeStageCodegen",     "InputAdapter",
+        "ShuffleQueryStage",     "ColumnarToRow",
+        "AdaptiveSparkPlan",     "AQEShuffleRead",
+        "CustomShuffleRead",     "Exchange",
+        "mapPartitionsInternal", "mapPartitionsWithIndexInternal"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (slice_starts_with(name, prefixes[i]))
             return true;
@@ -56,7 +58,10 @@ bool spark_note_query(SparkLog *log, const SparkEvent *event, Error *error) {
     for (size_t i = 0; i < event->metrics.count && !log->scratch.exhausted; i++) {
         const SparkPlanMetric *metric = &event->metrics.items[i];
         uint64_t key = (uint64_t)metric->accumulator;
-        if (is_plumbing(metric->name) || id_map_get(&log->plan_by_accumulator, key) != NO_ID)
+        uint32_t known = id_map_get(&log->plan_by_accumulator, key);
+        if (known != NO_ID)
+            log->plan_operators.items[known].order = metric->order;
+        if (known != NO_ID || is_plumbing(metric->name))
             continue;
         PlanOperator op = {names_intern(&log->scratch, &log->labels, metric->name), metric->order};
         id_map_put(&log->scratch, &log->plan_by_accumulator, key,

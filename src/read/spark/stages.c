@@ -117,6 +117,7 @@ static void add_needs(SparkLog *log, const StageRecord *record, Stage *stage) {
         add_need(log, stage, attempt_behind(log, record->parents.items[i]));
     if (!record->names_parents)
         add_need(log, stage, job->last_ended_stage);
+    stage->parent_count = stage->after.count;
     /* A failure is what brings a stage back, or starts one that had been skipped. */
     add_need(log, stage, record->last_attempt);
     add_need(log, stage, job->last_failed_stage);

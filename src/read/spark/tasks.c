@@ -29,7 +29,8 @@ static uint32_t executor_of(SparkLog *log, const SparkEvent *event, bool is_new,
                          .host = names_intern(arena, &run->hosts, event->host),
                          .slots = slots_of(log, log->default_cores),
                          .added_ns = is_local ? 0 : NOT_YET,
-                         .removed_ns = NOT_YET};
+                         .removed_ns = NOT_YET,
+                         .is_local = is_local};
     if (id == log->current_executors.count)
         ARRAY_PUSH(&log->scratch, log->current_executors, 0);
     if (log->scratch.exhausted || !ARRAY_PUSH(arena, run->executors, executor)) {

@@ -1,0 +1,76 @@
+/* Why a run was slow. Each cause is cured on paper; the replay then says what that would save, and
+ * only a cause that would save much becomes a finding. A new one is a Cause and a row in causes.c.
+ */
+#pragma once
+
+#include "base/units.h"
+#include "explain/explanation.h"
+#include "predict/replay.h"
+
+typedef struct {
+    Arena *arena; /* for the finding's texts */
+    Arena scratch;
+    const Run *run;
+    const Explanation *explanation;
+    Replay replay;
+    double replayed_s;
+    Row *operator_rows;   /* by operator */
+    double *idle_slot_ns; /* by stage: slot time that nothing used while it ran */
+    int64_t *usual_ns;    /* by stage: the median task's own time */
+
+    /* The cure at hand. */
+    ReplayCosts costs;
+    const Stage *worst_stage; /* where it shortens the critical path most */
+    size_t stage_count;       /* of critical stages that it changed */
+} Inquiry;
+
+typedef struct {
+    const char *kind;
+    /* One of these two changes inquiry->costs. `cure` returns false if there is nothing to cure. */
+    void (*cure_stage)(Inquiry *inquiry, const Stage *stage);
+    bool (*cure)(Inquiry *inquiry);
+    /* Fills subject, message and advice. */
+    void (*describe)(Inquiry *inquiry, Finding *finding);
+} Cause;
+
+extern const Cause straggler_cause, skew_cause, driver_cause, scheduling_cause, tiny_tasks_cause,
+    gc_cause, shuffle_cause, spill_cause, retry_cause, idle_cause, hidden_operator_cause;
+
+/* `at` runs over a stage's places in the replay. */
+#define FOR_STAGE_TASKS(at, stage)                                                                 \
+    for (uint32_t at = (stage)->tasks.first; (at) < (stage)->tasks.first + (stage)->tasks.count;   \
+         (at)++)
+
+static inline const Task *inquiry_task(const Inquiry *inquiry, uint32_t at) {
+    return replay_task(&inquiry->replay, at);
+}
+
+static inline size_t inquiry_stage_index(const Inquiry *inquiry, const Stage *stage) {
+    return (size_t)(stage - inquiry->run->stages.items);
+}
+
+static inline void inquiry_save(Inquiry *inquiry, uint32_t at, int64_t ns) {
+    inquiry->costs.task_ns[at] = MAX(inquiry->costs.task_ns[at] - ns, 0);
+}
+
+/* A task's time without the parts that have causes of their own. */
+static inline int64_t task_own_ns(const Task *task) {
+    return task_work_ns(task) - task->gc_ns - task->fetch_wait_ns;
+}
+
+static inline ShortText ns_text(double ns) {
+    return seconds_text(ns / 1e9);
+}
+
+/* What the cure at hand would save. */
+double inquiry_gain_s(const Inquiry *inquiry);
+void inquiry_reset_costs(Inquiry *inquiry);
+/* The time that an activity makes up of the critical path. */
+double inquiry_critical_s(const Inquiry *inquiry, ActivityType type);
+const char *inquiry_label(const Inquiry *inquiry, const Stage *stage);
+/* " 3 more stages on the critical path show the same.", or "". */
+const char *inquiry_others_text(const Inquiry *inquiry);
+
+/* Fill Inquiry.usual_ns and Inquiry.idle_slot_ns. */
+void measure_usual_tasks(Inquiry *inquiry);
+void measure_idle_slots(Inquiry *inquiry);

@@ -1,0 +1,177 @@
+/* Causes that lie in how the work is cut into stages and tasks. */
+#include "base/heap.h"
+#include "explain/causes/cause.h"
+
+/* Below this, splitting a task costs about as much as it saves. */
+#define SPLITTABLE_TASK_NS (200 * NS_PER_MS)
+
+typedef enum {
+    STAGE_STARTS,
+    STAGE_ENDS,
+    EXECUTOR_COMES,
+    EXECUTOR_GOES,
+    CHANGE_KINDS
+} ChangeKind;
+
+static double slot_time_ns(const Inquiry *inquiry, const Stage *stage) {
+    double ns = 0;
+    FOR_STAGE_TASKS (at, stage) {
+        ns += (double)inquiry->replay.costs.task_ns[at];
+    }
+    return ns;
+}
+
+static Heap list_changes(Inquiry *inquiry) {
+    const Run *run = inquiry->run;
+    Arena *scratch = &inquiry->scratch;
+    Heap changes = {0};
+    for (uint32_t i = 0; i < run->stages.count; i++) {
+        heap_push(scratch, &changes, run->stages.items[i].submit_ns,
+                  i * CHANGE_KINDS + STAGE_STARTS);
+        heap_push(scratch, &changes, run->stages.items[i].end_ns, i * CHANGE_KINDS + STAGE_ENDS);
+    }
+    for (uint32_t i = 0; i < run->executors.count; i++) {
+        const Executor *executor = &run->executors.items[i];
+        heap_push(scratch, &changes, executor->added_ns, i * CHANGE_KINDS + EXECUTOR_COMES);
+        heap_push(scratch, &changes, MAX(executor->removed_ns, executor->added_ns),
+                  i * CHANGE_KINDS + EXECUTOR_GOES);
+    }
+    return changes;
+}
+
+/* Each stage is taken to load the slots evenly while it runs; the stages that run at one time share
+ * what is left. */
+void measure_idle_slots(Inquiry *inquiry) {
+    const Run *run = inquiry->run;
+    Heap changes = list_changes(inquiry);
+    double free_slots = 0, idle_per_stage_ns = 0, running = 0;
+    for (int64_t now_ns = 0; changes.count;) {
+        Keyed change = heap_pop(&changes);
+        if (running > 0)
+            idle_per_stage_ns += MAX(free_slots, 0) / running * (double)(change.key - now_ns);
+        now_ns = change.key;
+        uint32_t id = change.id / CHANGE_KINDS;
+        ChangeKind kind = change.id % CHANGE_KINDS;
+        double sign = kind == STAGE_STARTS || kind == EXECUTOR_GOES ? -1 : 1;
+        if (kind >= EXECUTOR_COMES) {
+            free_slots += sign * run->executors.items[id].slots;
+            continue;
+        }
+        const Stage *stage = &run->stages.items[id];
+        free_slots += sign * slot_time_ns(inquiry, stage) /
+                      (double)MAX(stage->end_ns - stage->submit_ns, NS_PER_MS);
+        inquiry->idle_slot_ns[id] += sign * idle_per_stage_ns;
+        running -= sign;
+    }
+}
+
+static double busy_fraction(const Inquiry *inquiry, const Stage *stage) {
+    double own_ns = slot_time_ns(inquiry, stage);
+    return own_ns / MAX(own_ns + inquiry->idle_slot_ns[inquiry_stage_index(inquiry, stage)], 1);
+}
+
+/* The same work in as many tasks as would fill the idle slots. */
+static void cure_idle(Inquiry *inquiry, const Stage *stage) {
+    uint32_t slots = inquiry->run->peak_slots;
+    if (stage->attempt > 0 || !stage->tasks.count || stage->tasks.count > slots / 2 ||
+        inquiry->usual_ns[inquiry_stage_index(inquiry, stage)] < SPLITTABLE_TASK_NS)
+        return;
+    double factor = MAX(busy_fraction(inquiry, stage), (double)stage->tasks.count / slots);
+    if (factor > 0.6)
+        return;
+    FOR_STAGE_TASKS (at, stage) {
+        /* A slow task's excess has a cause of its own. */
+        int64_t usual_ns = inquiry->usual_ns[inquiry_stage_index(inquiry, stage)];
+        int64_t own_ns = task_own_ns(inquiry_task(inquiry, at));
+        inquiry_save(inquiry, at,
+                     (int64_t)((double)(own_ns > 2 * usual_ns ? usual_ns : own_ns) * (1 - factor)));
+    }
+}
+
+static void describe_idle(Inquiry *inquiry, Finding *finding) {
+    const Stage *stage = inquiry->worst_stage;
+    finding->subject =
+        arena_printf(inquiry->arena, "the cores left idle by %s", inquiry_label(inquiry, stage));
+    finding->message = arena_printf(
+        inquiry->arena, "Most cores were idle for %s while %s ran only %u task%s on %s slots.%s",
+        ns_text((double)(stage->end_ns - stage->submit_ns)).text, inquiry_label(inquiry, stage),
+        stage->tasks.count, plural(stage->tasks.count), count_text(inquiry->run->peak_slots).text,
+        inquiry_others_text(inquiry));
+    finding->advice = "Give it more partitions (repartition, drop a coalesce, split its input). If "
+                      "its work cannot be split, use fewer executors.";
+}
+
+const Cause idle_cause = {.kind = "idle", .cure_stage = cure_idle, .describe = describe_idle};
+
+static uint32_t busiest_operator(const Inquiry *inquiry) {
+    uint32_t busiest = 0;
+    for (uint32_t op = 0; op < inquiry->run->operators.count; op++)
+        if (inquiry->operator_rows[op].share > inquiry->operator_rows[busiest].share)
+            busiest = op;
+    return busiest;
+}
+
+static void halve_stage(Inquiry *inquiry, const Stage *stage) {
+    FOR_STAGE_TASKS (at, stage) {
+        replay_scale_work(&inquiry->replay, &inquiry->costs, at, 0.5);
+    }
+}
+
+/* Only where the totals mislead: the stage with the most task time ran off the critical path. */
+static bool cure_hidden_operators(Inquiry *inquiry) {
+    const Run *run = inquiry->run;
+    if (!run->operators.count)
+        return false;
+    uint32_t busiest = busiest_operator(inquiry);
+    const Row *rows = inquiry->operator_rows;
+    if (rows[busiest].share < 0.3 || rows[busiest].cp > rows[busiest].share / 3)
+        return false;
+    int64_t from_ns = INT64_MAX, to_ns = 0;
+    for (size_t i = 0; i < run->stages.count; i++) {
+        const Stage *stage = &run->stages.items[i];
+        from_ns = stage->op == busiest ? MIN(from_ns, stage->submit_ns) : from_ns;
+        to_ns = stage->op == busiest ? MAX(to_ns, stage->end_ns) : to_ns;
+    }
+    /* Blame the thin critical stages of the jobs that ran beside it, if it had any company. */
+    bool had_company = false;
+    inquiry->stage_count = 0;
+    for (const Stage *stage = run->stages.items; stage < run->stages.items + run->stages.count;
+         stage++) {
+        const RunJob *job = &run->jobs.items[stage->job];
+        if (rows[stage->op].cp <= 1.5 * rows[stage->op].share || job->submit_ns >= to_ns ||
+            job->end_ns <= from_ns)
+            continue;
+        had_company |= stage->submit_ns < to_ns && stage->end_ns > from_ns;
+        halve_stage(inquiry, stage);
+        if (!inquiry->stage_count++ || rows[stage->op].cp > rows[inquiry->worst_stage->op].cp)
+            inquiry->worst_stage = stage;
+    }
+    return had_company;
+}
+
+static void describe_hidden_operators(Inquiry *inquiry, Finding *finding) {
+    const Run *run = inquiry->run;
+    uint32_t busiest = busiest_operator(inquiry);
+    inquiry_reset_costs(inquiry);
+    for (size_t i = 0; i < run->stages.count; i++)
+        if (run->stages.items[i].op == busiest)
+            halve_stage(inquiry, &run->stages.items[i]);
+    double busiest_gain_s = inquiry_gain_s(inquiry);
+    size_t others = inquiry->stage_count - 1;
+    const char *label = inquiry_label(inquiry, inquiry->worst_stage);
+    finding->subject = others ? arena_printf(inquiry->arena, "%s and %zu more thin stage%s", label,
+                                             others, plural(others))
+                              : label;
+    finding->message = arena_printf(
+        inquiry->arena,
+        "The run waits for %s, not for %s. That one has %s of the task time but is only %s of the "
+        "critical path, and halving it would save %s.",
+        finding->subject, run->operators.items[busiest].label,
+        percent_text(inquiry->operator_rows[busiest].share).text,
+        percent_text(inquiry->operator_rows[busiest].cp).text,
+        seconds_text(MAX(busiest_gain_s, 0)).text);
+    finding->advice = others ? "Make the thin stages twice as fast." : "Make it twice as fast.";
+}
+
+const Cause hidden_operator_cause = {
+    .kind = "operator", .cure = cure_hidden_operators, .describe = describe_hidden_operators};

@@ -1,0 +1,134 @@
+#include "model/shape.h"
+
+#include "base/sort.h"
+
+/* Adds the edge unless it is there, or joins nothing or one operator to itself. */
+static bool connect(Arena *arena, Arena *scratch, IdMap *seen, Flow *flow, FlowOrder ends,
+                    Error *error) {
+    uint64_t key = id_pair(ends.first, ends.then);
+    if (ends.first == NO_ID || ends.then == NO_ID || ends.first == ends.then ||
+        id_map_get(seen, key) != NO_ID)
+        return true;
+    return (id_map_put(scratch, seen, key, 0) || error_no_memory(error)) &&
+           flow_add_edge(arena, flow, ends.first, ends.then, error);
+}
+
+bool run_shape(Arena *arena, const Run *run, Flow *flow, Error *error) {
+    for (size_t i = 0; i < run->operators.count; i++) {
+        FlowOperator *op =
+            flow_add_operator(arena, flow, slice_of(run->operators.items[i].name), error);
+        if (!op)
+            return false;
+        op->parallelism = run->operators.items[i].partitions;
+        op->blocking = true;
+    }
+    Arena scratch = {0};
+    IdMap seen = {0};
+    bool connected = true;
+    for (size_t i = 0; connected && i < run->stages.count; i++) {
+        const Stage *stage = &run->stages.items[i];
+        for (uint32_t k = 0; connected && k < stage->parent_count; k++) {
+            uint32_t parent = run->stages.items[run->links.items[stage->after.first + k]].op;
+            connected =
+                connect(arena, &scratch, &seen, flow, (FlowOrder){parent, stage->op}, error);
+        }
+    }
+    arena_free(&scratch);
+    return connected;
+}
+
+/* The activities that have an operator, lane by lane in order of start. */
+typedef struct {
+    const Trace *trace;
+    Keyed *order;
+    size_t count;
+} Timeline;
+
+static bool build_timeline(Arena *scratch, const Trace *trace, Timeline *timeline) {
+    *timeline = (Timeline){trace, ARENA_NEW(scratch, Keyed, trace->activities.count), 0};
+    for (uint32_t i = 0; timeline->order && i < trace->activities.count; i++) {
+        const Activity *activity = &trace->activities.items[i];
+        if (activity->op != NO_ID && activity->type != ACTIVITY_WAITING)
+            timeline->order[timeline->count++] = (Keyed){activity->start_ns, i};
+    }
+    if (!timeline->order || !sort_keyed(scratch, timeline->order, timeline->count))
+        return false;
+    for (size_t i = 0; i < timeline->count; i++)
+        timeline->order[i].key = trace->activities.items[timeline->order[i].id].lane;
+    return sort_keyed(scratch, timeline->order, timeline->count);
+}
+
+/* NULL if that place is past an end, or on another lane. */
+static const Activity *activity_at(const Timeline *timeline, size_t place, uint32_t lane) {
+    return place < timeline->count && timeline->order[place].key == lane
+               ? &timeline->trace->activities.items[timeline->order[place].id]
+               : NULL;
+}
+
+/* The place of the lane's first activity that starts at `time_ns` or later. */
+static size_t place_from(const Timeline *timeline, uint32_t lane, int64_t time_ns) {
+    size_t low = 0, high = timeline->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const Activity *activity = &timeline->trace->activities.items[timeline->order[middle].id];
+        if (activity->lane < lane || (activity->lane == lane && activity->start_ns < time_ns))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static FlowOrder ends_of(const Timeline *timeline, const Message *message) {
+    size_t place = place_from(timeline, message->from_lane, message->send_ns);
+    const Activity *sender = activity_at(timeline, place - 1, message->from_lane);
+    const Activity *starting = activity_at(timeline, place, message->from_lane);
+    if (starting && starting->start_ns == message->send_ns &&
+        !(sender && sender->end_ns >= message->send_ns))
+        sender = starting;
+    place = place_from(timeline, message->to_lane, message->receive_ns + 1);
+    const Activity *receiver = activity_at(timeline, place - 1, message->to_lane);
+    if (!receiver || receiver->end_ns <= message->receive_ns)
+        receiver = activity_at(timeline, place, message->to_lane);
+    return (FlowOrder){sender ? sender->op : NO_ID, receiver ? receiver->op : NO_ID};
+}
+
+static bool add_trace_operators(Arena *arena, Arena *scratch, const Timeline *timeline,
+                                uint32_t *flow_ids, Flow *flow, Error *error) {
+    const Trace *trace = timeline->trace;
+    uint32_t *last_lanes = ARENA_NEW(scratch, uint32_t, names_count(&trace->operators));
+    if (!last_lanes)
+        return error_no_memory(error);
+    for (size_t i = 0; i < timeline->count; i++) {
+        const Activity *activity = &trace->activities.items[timeline->order[i].id];
+        uint32_t op = activity->op;
+        if (!last_lanes[op]) {
+            flow_ids[op] = (uint32_t)flow->operators.count;
+            if (!flow_add_operator(arena, flow, slice_of(names_text(&trace->operators, op)), error))
+                return false;
+        }
+        flow->operators.items[flow_ids[op]].parallelism += last_lanes[op] != activity->lane + 1;
+        last_lanes[op] = activity->lane + 1;
+    }
+    return true;
+}
+
+bool trace_shape(Arena *arena, const Trace *trace, Flow *flow, Error *error) {
+    Arena scratch = {0};
+    Timeline timeline;
+    IdMap seen = {0};
+    uint32_t *flow_ids = ARENA_NEW(&scratch, uint32_t, names_count(&trace->operators));
+    bool shaped =
+        ((flow_ids && build_timeline(&scratch, trace, &timeline)) || error_no_memory(error)) &&
+        add_trace_operators(arena, &scratch, &timeline, flow_ids, flow, error);
+    for (size_t i = 0; shaped && i < trace->messages.count; i++) {
+        if (trace->messages.items[i].type == ACTIVITY_CONTROL)
+            continue;
+        FlowOrder ends = ends_of(&timeline, &trace->messages.items[i]);
+        if (ends.first != NO_ID && ends.then != NO_ID)
+            shaped = connect(arena, &scratch, &seen, flow,
+                             (FlowOrder){flow_ids[ends.first], flow_ids[ends.then]}, error);
+    }
+    arena_free(&scratch);
+    return shaped;
+}

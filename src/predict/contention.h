@@ -1,0 +1,39 @@
+/* How tasks that share a host slow each other down.
+ *
+ * A task demands the part of a core that it would use alone: 1 if it only computes, 0 if it only
+ * waits. With a total demand d on a host of m cores, everything there takes
+ *
+ *     stretch = max(1, d / m) * alpha(d)
+ *
+ * times as long. This is equation 3 of Kougka, Gounaris and Leser, applied moment by moment.
+ */
+#pragma once
+
+#include "model/calibration.h"
+#include "model/run.h"
+
+typedef struct {
+    uint32_t cores;          /* of each host; 0: every slot has a core to itself */
+    const AlphaCurve *alpha; /* or NULL */
+} HostModel;
+
+static inline double contention_stretch(const HostModel *host, double demand) {
+    if (!host->cores || demand <= 1)
+        return 1;
+    return MAX(1, demand / host->cores) * alpha_curve_at(host->alpha, host->cores, demand);
+}
+
+/* How many hosts `slots` slots take. A run on one host stays on one; a cluster grows by hosts like
+ * those that it had. */
+double contention_hosts(const Run *run, uint32_t slots);
+
+typedef struct {
+    float demand;
+    float stretch; /* that it suffered in the run */
+} TaskLoad;
+
+/* Fills one load for each task. False if memory runs out. */
+bool contention_measure(const Run *run, const HostModel *host, TaskLoad *loads);
+
+/* The part of all slot time in which tasks computed. NaN if the log does not say. */
+double run_cpu_fraction(const Run *run);
