@@ -62,7 +62,8 @@ typedef struct {
 } Stage;
 
 typedef struct {
-    int64_t id, submit_ns, end_ns;
+    int64_t id; /* negative if the log lacks the job's start */
+    int64_t submit_ns, end_ns;
     uint32_t query;
     uint32_t group; /* equal for jobs that the user marked as one sequence; else NO_ID */
     uint32_t batch; /* equal within one batch of a streaming query; else NO_ID */

@@ -6,6 +6,8 @@
 
 /* A task's three measured parts are each rounded to a millisecond. */
 #define ROUNDING_NS (3 * NS_PER_MS)
+/* How late the driver is taken to stamp the end of a task that has no metrics. */
+#define LONGEST_HANDLING_NS NS_PER_S
 
 /* The heaps hold tasks, and keep those whose slot has been taken since; readers skip them. */
 typedef struct {
@@ -27,7 +29,8 @@ static void drop_vacated(const Assignment *assignment, Heap *heap) {
 }
 
 static int64_t earliest_release_ns(const Task *task) {
-    return task->has_metrics ? task->launch_ns + task_executor_ns(task) : task->release_ns;
+    return task->has_metrics ? task->launch_ns + task_executor_ns(task)
+                             : MAX(task->launch_ns, task->release_ns - LONGEST_HANDLING_NS);
 }
 
 /* With every slot busy on paper: the task that had in truth left its slot, or NO_ID. */
@@ -107,8 +110,7 @@ bool run_assign_slots(Arena *arena, Run *run) {
         place_task(&assignment, &slots[run->tasks.items[id].executor], id);
     }
     for (size_t i = 0; slots && i < run->executors.count; i++)
-        if (!run->executors.items[i].slots)
-            run->executors.items[i].slots = slots[i].opened;
+        run->executors.items[i].slots = MAX(run->executors.items[i].slots, slots[i].opened);
     count_peak_slots(&assignment.scratch, run);
     bool assigned = !assignment.scratch.exhausted && !arena->exhausted;
     arena_free(&assignment.scratch);

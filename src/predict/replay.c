@@ -165,11 +165,17 @@ static uint32_t next_task(Simulation *sim, uint32_t node) {
     return NO_ID;
 }
 
-/* Where the run had only part of its slots yet, so does the replay. */
+/* Where the run had or used only part of its slots, so does the replay. */
 static bool has_slot_for(const Simulation *sim, const ReplayTask *task) {
+    const ReplayCosts *costs = sim->scenario.costs;
     uint64_t peak = sim->replay->run->peak_slots, slots = MAX(sim->scenario.slots, peak);
-    return sim->running.count * peak < task->slots_present * slots ||
-           sim->scenario.costs->has_all_slots;
+    uint64_t supply = costs->has_all_slots ? peak : task->supply.present;
+    if (!costs->skips_delays && task->supply.usable < task->supply.present) {
+        supply = task->supply.usable;
+        /* If most slots stood idle, more of them would too. */
+        slots = 2 * supply < task->supply.present ? peak : slots;
+    }
+    return sim->running.count * peak < supply * slots;
 }
 
 static void launch(Simulation *sim, Pool *pool, NodeState *stage, uint32_t id) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "predict/contention.h"
+#include "predict/slot_supply.h"
 
 /* What a what-if may change. */
 typedef struct {
@@ -18,10 +19,10 @@ typedef struct {
 
 typedef struct {
     int64_t hold_ns;   /* the least time after the stage's previous launch; for a speculative copy,
-                          after the launch of the original */
+                              after the launch of the original */
     int64_t result_ns; /* from leaving the slot to the driver having the result */
     uint32_t next_attempt; /* or NO_ID */
-    uint32_t slots_present;
+    SlotSupply supply;
     uint32_t stage;
     float demand;
     float overhead_ns; /* the part of its cost that is not its own code */

@@ -127,7 +127,7 @@ static uint32_t most_useful_slots(const Forecaster *forecaster) {
     const Run *run = forecaster->replay.run;
     uint32_t fewest_present = run->peak_slots;
     for (size_t at = 0; at < run->tasks.count; at++)
-        fewest_present = MIN(fewest_present, forecaster->replay.tasks[at].slots_present);
+        fewest_present = MIN(fewest_present, forecaster->replay.tasks[at].supply.present);
     return (uint32_t)CLAMP(run->tasks.count * run->peak_slots / fewest_present, 1, LIMIT_CORES);
 }
 

@@ -1,27 +1,8 @@
 /* Boils a run down to what its replay needs. */
-#include "base/heap.h"
+#include "base/sort.h"
 #include "predict/replay.h"
 
 #include <math.h>
-
-/* For each task, how many slots there were when it was launched. */
-static void count_present_slots(Arena *scratch, const Run *run, uint32_t *present) {
-    Heap changes = {0};
-    for (uint32_t i = 0; i < run->executors.count; i++) {
-        const Executor *executor = &run->executors.items[i];
-        heap_push(scratch, &changes, executor->added_ns, 2 * i);
-        heap_push(scratch, &changes, MAX(executor->removed_ns, executor->added_ns), 2 * i + 1);
-    }
-    int64_t slots = 0;
-    for (size_t i = 0; i < run->tasks.count; i++) {
-        uint32_t task = run->launch_order[i];
-        while (changes.count && changes.items[0].key <= run->tasks.items[task].launch_ns) {
-            uint32_t change = heap_pop(&changes).id;
-            slots += (change & 1 ? -1 : 1) * (int64_t)run->executors.items[change / 2].slots;
-        }
-        present[task] = (uint32_t)CLAMP(slots, 1, run->peak_slots);
-    }
-}
 
 /* Sets the task's hold, and returns the scheduler's delay that it instead spent in its slot. */
 static int64_t place_launch_delay(const Run *run, const Task *task, int64_t previous_launch_ns,
@@ -37,7 +18,8 @@ static int64_t place_launch_delay(const Run *run, const Task *task, int64_t prev
 }
 
 typedef struct {
-    uint32_t *present, *places; /* by task: slots present, and its index in the replay */
+    SlotSupply *supplies;
+    uint32_t *places; /* each task's index in the replay */
     TaskLoad *loads;
 } TaskNotes;
 
@@ -52,7 +34,7 @@ static void prepare_stage_tasks(Replay *replay, const TaskNotes *notes, uint32_t
         notes->places[id] = at;
         *replayed = (ReplayTask){.result_ns = task->end_ns - task->release_ns,
                                  .next_attempt = NO_ID,
-                                 .slots_present = notes->present[id],
+                                 .supply = notes->supplies[id],
                                  .stage = stage_id,
                                  .demand = notes->loads[id].demand,
                                  .is_repeat = task->previous_attempt != NO_ID,
@@ -75,12 +57,12 @@ static void prepare_stage_tasks(Replay *replay, const TaskNotes *notes, uint32_t
 
 static bool prepare_tasks(Arena *scratch, Replay *replay) {
     const Run *run = replay->run;
-    TaskNotes notes = {ARENA_NEW(scratch, uint32_t, run->tasks.count),
+    TaskNotes notes = {ARENA_NEW(scratch, SlotSupply, run->tasks.count),
                        ARENA_NEW(scratch, uint32_t, run->tasks.count),
                        ARENA_NEW(scratch, TaskLoad, run->tasks.count)};
-    if (scratch->exhausted || !contention_measure(run, &replay->host, notes.loads))
+    if (scratch->exhausted || !contention_measure(run, &replay->host, notes.loads) ||
+        !slot_supply_measure(run, notes.supplies))
         return false;
-    count_present_slots(scratch, run, notes.present);
     for (uint32_t stage = 0; stage < run->stages.count; stage++)
         prepare_stage_tasks(replay, &notes, stage);
     return true;

@@ -11,6 +11,14 @@ static size_t count_tasks(const Run *run, TaskOutcome outcome) {
     return count;
 }
 
+/* As the engine's own pages count them: without those whose start is not in the log. */
+static size_t count_jobs(const Run *run) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->jobs.count; i++)
+        count += run->jobs.items[i].id >= 0;
+    return count;
+}
+
 void run_write_counts(JsonWriter *json, const Run *run) {
     size_t failed_jobs = 0, failed_stages = 0, speculative = 0, removed = 0;
     for (size_t i = 0; i < run->jobs.count; i++)
@@ -26,7 +34,7 @@ void run_write_counts(JsonWriter *json, const Run *run) {
         const char *key;
         size_t count;
     } counts[] = {
-        {"jobs", run->jobs.count},
+        {"jobs", count_jobs(run)},
         {"stages", run->operators.count},
         {"tasks", run->tasks.count - running},
         {"failed_jobs", failed_jobs},
@@ -67,7 +75,7 @@ void run_write_times(JsonWriter *json, const Run *run) {
 const char *run_size_text(Arena *arena, const Run *run) {
     size_t tasks = run->tasks.count - count_tasks(run, TASK_RUNNING);
     return arena_printf(arena, "%s job%s, %s stage%s and %s task%s on %s slot%s",
-                        count_text((double)run->jobs.count).text, plural(run->jobs.count),
+                        count_text((double)count_jobs(run)).text, plural(count_jobs(run)),
                         count_text((double)run->operators.count).text, plural(run->operators.count),
                         count_text((double)tasks).text, plural(tasks),
                         count_text(run->peak_slots).text, plural(run->peak_slots));

@@ -1,0 +1,15 @@
+/* How many slots a run could draw on as it went. */
+#pragma once
+
+#include "model/run.h"
+
+/* At one task's launch. */
+typedef struct {
+    uint32_t present; /* on the executors that were there */
+    /* Fewer if the task queued while slots stood idle: the scheduler waited for locality, shunned
+     * an executor, or could not launch tasks as fast as they ended. */
+    uint32_t usable;
+} SlotSupply;
+
+/* Fills one supply for each task. False if memory runs out. */
+bool slot_supply_measure(const Run *run, SlotSupply *supplies);
