@@ -33,9 +33,13 @@ static bool order_tasks(Arena *arena, Run *run) {
     if (arena->exhausted)
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        launches[i] = (Keyed){run->tasks.items[i].launch_ns, i};
+        launches[i] = (Keyed){run->tasks.items[i].number, i};
         run->stages.items[run->tasks.items[i].stage].tasks.count++;
     }
+    if (!sort_keyed(arena, launches, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        launches[i].key = run->tasks.items[launches[i].id].launch_ns;
     if (!sort_keyed(arena, launches, count))
         return false;
     uint32_t first = 0;

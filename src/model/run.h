@@ -32,7 +32,8 @@ typedef struct {
     float read_bytes, read_records, spilled_bytes;
     uint32_t stage, executor;
     uint32_t partition;
-    uint32_t slot;             /* derived */
+    uint32_t number; /* rises with each launch, which orders those within one tick of the clock */
+    uint32_t slot;   /* derived */
     uint32_t previous_on_slot; /* derived: a task, or NO_ID */
     uint32_t previous_attempt; /* derived: at the same partition in the same stage, or NO_ID */
     uint8_t outcome;           /* a TaskOutcome */

@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+/* A task that computes for this much of the time that it could have had a core is taken to do
+ * nothing else: the operating system's turns are too uneven to tell the rest from queueing. */
+static const double ALL_COMPUTING = 0.75;
+
 double contention_hosts(const Run *run, uint32_t slots) {
     size_t hosts = MIN(names_count(&run->hosts), run->peak_slots);
     return hosts <= 1 ? 1 : ceil((double)slots * (double)hosts / run->peak_slots);
@@ -72,7 +76,7 @@ static bool measure_stretches(const Run *run, const HostModel *model, TaskLoad *
 
 /* Collection stops a task, but keeps the cores busy on its behalf. */
 static double computing_fraction(const Task *task) {
-    return (double)(task->cpu_ns + task->gc_ns) / (double)MAX(task_slot_ns(task), 1);
+    return (double)(task->cpu_ns + task->gc_ns) / (double)MAX(task_executor_ns(task), NS_PER_MS);
 }
 
 bool contention_measure(const Run *run, const HostModel *host, TaskLoad *loads) {
@@ -86,7 +90,7 @@ bool contention_measure(const Run *run, const HostModel *host, TaskLoad *loads) 
         return false;
     bool knows_cpu = !isnan(run_cpu_fraction(run));
     for (size_t i = 0; knows_cpu && i < run->tasks.count; i++)
-        loads[i].demand =
-            (float)MIN(1, computing_fraction(&run->tasks.items[i]) * loads[i].stretch);
+        loads[i].demand = (float)MIN(1, computing_fraction(&run->tasks.items[i]) *
+                                            loads[i].stretch / ALL_COMPUTING);
     return measure_stretches(run, host, loads);
 }

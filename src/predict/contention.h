@@ -3,9 +3,10 @@
  * A task demands the part of a core that it would use alone: 1 if it only computes, 0 if it only
  * waits. With a total demand d on a host of m cores, everything there takes
  *
- *     stretch = max(1, d / m) * alpha(d)
+ *     stretch = max(1, (d + e) / m) * alpha(d)
  *
- * times as long. This is equation 3 of Kougka, Gounaris and Leser, applied moment by moment.
+ * times as long. This is equation 3 of Kougka, Gounaris and Leser, applied moment by moment, with e
+ * for the engine's own threads.
  */
 #pragma once
 
@@ -17,10 +18,15 @@ typedef struct {
     const AlphaCurve *alpha; /* or NULL */
 } HostModel;
 
+/* What a JVM's compiler, collector and messaging take while tasks compute. */
+#define ENGINE_CORES 0.25
+
 static inline double contention_stretch(const HostModel *host, double demand) {
-    if (!host->cores || demand <= 1)
+    if (!host->cores)
         return 1;
-    return MAX(1, demand / host->cores) * alpha_curve_at(host->alpha, host->cores, demand);
+    double engine = ENGINE_CORES * MIN(demand, 1);
+    return MAX(1, (demand + engine) / host->cores) *
+           (demand > 1 ? alpha_curve_at(host->alpha, host->cores, demand) : 1);
 }
 
 /* How many hosts `slots` slots take. A run on one host stays on one; a cluster grows by hosts like

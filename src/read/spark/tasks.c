@@ -81,6 +81,7 @@ static bool read_launch(SparkLog *log, const SparkEvent *event, Task *task, Erro
     const SparkTask *info = &event->task;
     *task = (Task){.outcome = TASK_RUNNING,
                    .partition = info->index < 0 ? NO_ID : (uint32_t)info->index,
+                   .number = (uint32_t)info->id,
                    .is_speculative = info->is_speculative};
     return spark_require(info->id, "Task ID", error) &&
            spark_require(info->launch_ms, "Launch Time", error) &&
