@@ -16,6 +16,8 @@ shapes=(waves tail pipeline diamond gaps concurrent threads iterative)
 queries=(q1 q3 q5 q10 q12 q18)
 causes=(straggler.4 skew.4 driver.4 gc.4 retry.4 tiny.4 idle.8 spill.2 shuffle.2)
 repeats=(1 2 3)
+# The optimising compiler would hold a core for minutes, which short queries would take for contention.
+quick_jit="-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 # record_missing SET RUN...
 record_missing() {
@@ -37,7 +39,7 @@ record() {
         for slots in 1 2 4; do
             names=()
             for repeat in "${repeats[@]}"; do names+=("${queries[@]/%/.$slots.$repeat}"); done
-            record_missing tpch "${names[@]/#/$placement-}"
+            JAVA_TOOL_OPTIONS=$quick_jit record_missing tpch "${names[@]/#/$placement-}"
         done
     done
 }

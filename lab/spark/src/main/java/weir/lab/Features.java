@@ -97,7 +97,9 @@ final class Features {
   /** A backlog brings more executors, and a pause releases them. */
   private static void dynamic(JavaSparkContext spark) {
     Stage.source(spark, "busy hour", 40, Work.fixed(700)).run();
-    Work.waitMs(5000);
+    for (int second = 0; second < 60 && spark.sc().getExecutorIds().size() > 1; second++) {
+      Work.waitMs(1000);
+    }
     Stage.source(spark, "quiet hour", 2, Work.fixed(300)).run();
   }
 
