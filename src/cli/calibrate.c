@@ -1,3 +1,77 @@
+#include "base/error.h"
 #include "cli/terminal.h"
+#include "weir/calibration.h"
 
-const Command calibrate_command = {.name = "calibrate", .summary = ""};
+#include <stdlib.h>
+#include <unistd.h>
+
+static void show_progress(void *context, double done, double total) {
+    (void)context;
+    fprintf(stderr, "\rmeasuring this machine: %3.0f%%", 100 * done / total);
+}
+
+static weir_calibration *measure_machine(weir_options *options, weir_error *error) {
+    bool shows_progress = isatty(STDERR_FILENO);
+    weir_options_on_progress(options, shows_progress ? show_progress : NULL, NULL);
+    weir_calibration *calibration = weir_calibrate(NULL, 0, options, error);
+    if (shows_progress)
+        fputc('\n', stderr);
+    return calibration;
+}
+
+static weir_calibration *fit_sources(const Invocation *invocation, weir_job **jobs,
+                                     weir_error *error) {
+    for (size_t i = 0; i < invocation->source_count; i++) {
+        jobs[i] = terminal_open_job(invocation->sources[i], invocation->options, error);
+        if (!jobs[i])
+            return NULL;
+    }
+    return weir_calibrate(jobs, invocation->source_count, invocation->options, error);
+}
+
+static bool report(const Invocation *invocation, const weir_calibration *calibration,
+                   weir_error *error) {
+    const char *path = invocation->output_path;
+    if ((path && !weir_calibration_save(calibration, path, error)) ||
+        !weir_calibration_write(calibration, invocation->output, stdout, error))
+        return false;
+    for (size_t i = 0; weir_calibration_warning(calibration, i); i++)
+        terminal_warn(weir_calibration_warning(calibration, i));
+    if (!path && invocation->output != WEIR_JSON)
+        terminal_warn("nothing was saved; -o FILE writes the file that --calibration takes");
+    return true;
+}
+
+static int run(const Invocation *invocation) {
+    weir_error error;
+    weir_job **jobs = calloc(invocation->source_count + 1, sizeof *jobs);
+    if (!jobs) {
+        error_no_memory(&error);
+        return terminal_fail(&error);
+    }
+    weir_calibration *calibration = invocation->source_count
+                                        ? fit_sources(invocation, jobs, &error)
+                                        : measure_machine(invocation->options, &error);
+    bool reported = calibration && report(invocation, calibration, &error);
+    weir_calibration_free(calibration);
+    for (size_t i = 0; i < invocation->source_count; i++)
+        weir_job_free(jobs[i]);
+    free(jobs);
+    return reported ? WEIR_OK : terminal_fail(&error);
+}
+
+static const Flag flags[] = {
+    {"output", "FILE", "save the calibration, for --calibration"},
+    {0},
+};
+
+const Command calibrate_command = {
+    .name = "calibrate",
+    .operands = "[SOURCE...]",
+    .summary = "Measure how much tasks slow each other down, here or in measured runs",
+    .flags = flags,
+    .examples = "  weir calibrate -o machine.json\n"
+                "  weir calibrate load.hpl on-1-core.json on-4-cores.json -o hop.json\n"
+                "  weir calibrate examples/flows/measured.yaml -o fitted.json\n",
+    .run = run,
+};

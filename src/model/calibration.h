@@ -42,3 +42,5 @@ const AlphaCurve *calibration_curve(const Calibration *calibration, uint32_t cor
 /* A machine with more cores than the curve's is taken to behave alike at equal tasks per core.
  * 1 if `curve` is NULL. */
 double alpha_curve_at(const AlphaCurve *curve, uint32_t cores, double concurrent_tasks);
+/* What to divide CPU times by that were measured on that many cores; 1 where it is not known. */
+double calibration_cpu_inflation(const Calibration *calibration, uint32_t cores);

@@ -98,3 +98,15 @@ bool flow_graph_build(Arena *arena, const Flow *flow, FlowGraph *graph, Error *e
     return sort_operators(flow, graph, unmet) == flow->operators.count ||
            refuse_cycle(arena, flow, graph, unmet, error);
 }
+
+uint32_t flow_only_source(const Flow *flow, const FlowGraph *graph) {
+    uint32_t source = NO_ID;
+    for (uint32_t op = 0; op < flow->operators.count; op++) {
+        if (!flow_is_source(graph, op))
+            continue;
+        if (source != NO_ID)
+            return NO_ID;
+        source = op;
+    }
+    return source;
+}

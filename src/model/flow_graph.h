@@ -18,6 +18,9 @@ typedef struct {
 /* Fails on a cycle, which the message spells out; the caller adds the place. */
 bool flow_graph_build(Arena *arena, const Flow *flow, FlowGraph *graph, Error *error);
 
+/* NO_ID if there are several. */
+uint32_t flow_only_source(const Flow *flow, const FlowGraph *graph);
+
 static inline uint32_t flow_group_size(FlowGroups groups, uint32_t group) {
     return groups.starts[group + 1] - groups.starts[group];
 }

@@ -1,0 +1,130 @@
+#include "weir/calibration.h"
+
+#include "api/methods.h"
+#include "base/pipeline.h"
+#include "io/output_file.h"
+#include "predict/fit.h"
+#include "predict/measured.h"
+#include "predict/probe.h"
+#include "report/calibration.h"
+
+static const double probe_budget_s = 15;
+
+struct weir_calibration {
+    Answer answer;
+    CalibrationReport report;
+};
+
+static bool is_flow(const Job *job) {
+    return !job->run && job->flow && !job->flow->is_record_of_runs && !job->trace;
+}
+
+/* A record's runs go to the flows of their name; if there is just one flow, to that one. */
+static bool attach_runs(Arena *arena, FitFlow *flows, size_t count, const Job *record,
+                        Error *error) {
+    size_t attached = 0;
+    for (FitFlow *each = flows; each < flows + count; each++) {
+        size_t added =
+            measured_select(arena, &each->flow, record->flow, count > 1, &each->flow.runs);
+        const MeasuredRun *run = added ? &ARRAY_LAST(each->flow.runs) : NULL;
+        if (run && run->steps.count && !measured_overlap(arena, &each->flow, run))
+            return error_set(error, "%s: none of its steps is in %s", record->source, each->source);
+        attached += added;
+    }
+    return attached || error_set(error,
+                                 "%s: holds no run of a flow that was given; name its .hpl, "
+                                 ".ktr or flow file too",
+                                 record->source);
+}
+
+static bool gather_flows(Arena *arena, weir_job *const *jobs, size_t job_count, FitFlow *flows,
+                         size_t *count, Error *error) {
+    for (size_t i = 0; i < job_count; i++) {
+        if (!is_flow(jobs[i]))
+            continue;
+        FitFlow *added = &flows[(*count)++];
+        added->source = jobs[i]->source;
+        if (!flow_copy(arena, jobs[i]->flow, &added->flow))
+            return error_no_memory(error);
+        if (!flow_graph_build(arena, &added->flow, &added->graph, error))
+            return error_prefix(error, "%s", added->source);
+    }
+    for (size_t i = 0; i < job_count; i++) {
+        const Job *job = jobs[i];
+        if (is_flow(job))
+            continue;
+        if (!job->flow || !job->flow->is_record_of_runs)
+            return error_usage(error,
+                               "%s: calibrate takes flows with their runs, or else only Spark logs",
+                               job->source);
+        if (!attach_runs(arena, flows, *count, job, error))
+            return false;
+    }
+    for (size_t i = 0; i < *count; i++)
+        if (!flows[i].flow.runs.count || !flows[i].flow.operators.count)
+            return error_set(error,
+                             "%s: has no measured run; name a file from adapters/steps/measure "
+                             "too, or in a flow file add measured: [{cores: 4, time: 38s}]",
+                             flows[i].source);
+    return true;
+}
+
+static bool fit_flows(Answer *answer, weir_job *const *jobs, size_t job_count,
+                      Calibration *calibration, Error *error) {
+    FitFlow *flows = ARENA_NEW(&answer->arena, FitFlow, job_count);
+    size_t count = 0;
+    if (!flows)
+        return error_no_memory(error);
+    return gather_flows(&answer->arena, jobs, job_count, flows, &count, error) &&
+           fit_runs(&answer->arena, flows, count, calibration, &answer->warnings, error);
+}
+
+static bool calibrate(weir_calibration *result, weir_job *const *jobs, size_t job_count,
+                      const Options *options, Error *error) {
+    Answer *answer = &result->answer;
+    Calibration *calibration = &result->report.calibration;
+    answer->content = &result->report;
+    answer->write_text = calibration_write_text;
+    answer->write_json = calibration_write_json;
+    result->report.is_fitted = job_count > 0;
+    for (size_t i = 0; i < job_count; i++)
+        for (size_t w = 0; w < jobs[i]->warnings.count; w++)
+            ARRAY_PUSH(&answer->arena, answer->warnings, jobs[i]->warnings.items[w]);
+    if (job_count)
+        return fit_flows(answer, jobs, job_count, calibration, error);
+    ProbeSettings settings = {machine_cores(), probe_budget_s, options->read.progress,
+                              options->read.progress_context};
+    return probe_machine(&answer->arena, settings, calibration, error);
+}
+
+weir_calibration *weir_calibrate(weir_job *const *jobs, size_t job_count,
+                                 const weir_options *options, weir_error *error) {
+    error = ERROR_OR_SPARE(error);
+    weir_calibration *result = answer_new(sizeof *result, NULL, error);
+    if (!result)
+        return NULL;
+    bool calibrated = calibrate(result, jobs, job_count, options_or_defaults(options), error);
+    return answer_finish(&result->answer, calibrated, error);
+}
+
+const char *weir_calibration_warning(const weir_calibration *calibration, size_t index) {
+    return warnings_at(&calibration->answer.warnings, index);
+}
+
+bool weir_calibration_write(const weir_calibration *calibration, weir_output output, FILE *file,
+                            weir_error *error) {
+    return answer_write(&calibration->answer, output, file, ERROR_OR_SPARE(error));
+}
+
+static bool write_file(FILE *file, const void *answer, Error *error) {
+    return answer_write(answer, WEIR_JSON, file, error);
+}
+
+bool weir_calibration_save(const weir_calibration *calibration, const char *path,
+                           weir_error *error) {
+    return output_file_write(path, write_file, &calibration->answer, ERROR_OR_SPARE(error));
+}
+
+void weir_calibration_free(weir_calibration *calibration) {
+    answer_free((Answer *)calibration);
+}

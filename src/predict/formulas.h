@@ -1,0 +1,39 @@
+/* The model's formulas, for tasks i with cost c_i and communication cost cc_i:
+ *
+ *   (1) RT = sum of z_i w_i c_i + sum of z'_i w'_i cc_i     z is 1 for the tasks that decide RT
+ *   (2) RT = alpha max c_i                                  a pipeline of n tasks on m >= n cores
+ *   (3) RT = alpha max(max c_i, sum c_i / m)                the same on any number of cores
+ *
+ * In (2) and (3), alpha and the cores apply only to the part of a cost that is computed.
+ */
+#pragma once
+
+#include "predict/plan.h"
+
+/* z times w, for a task's own cost and for its communication. */
+typedef struct {
+    double cost, communication;
+} TaskWeights;
+
+/* Equation 1. */
+double weighted_response_time_s(const Plan *plan, const TaskWeights *weights);
+
+/* Room for pipeline_time_s, which leaves it as it found it. */
+typedef struct {
+    double *pool_cpu_s, *pool_tasks, *link_send_s;
+} PipelineTotals;
+
+bool pipeline_totals_new(Arena *arena, const Plan *plan, PipelineTotals *totals);
+/* Equations 2 and 3 for tasks that all run at once. A link counts as a machine with one core. */
+double pipeline_time_s(const Plan *plan, const uint32_t *tasks, size_t count,
+                       PipelineTotals *totals);
+
+typedef struct {
+    double sum_s;           /* nothing overlaps */
+    double critical_path_s; /* branches overlap, but not the tasks on one */
+    double bottleneck_s;    /* everything overlaps, on as many cores as that takes */
+    double one_pipeline_s;  /* equation 3, as if nothing blocked */
+} Formulas;
+
+/* False if memory runs out. */
+bool formulas_compute(Arena *scratch, const Plan *plan, Formulas *formulas);

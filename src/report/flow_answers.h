@@ -1,0 +1,44 @@
+/* Predictions and sizings of flows. Each writer takes its struct as `content`. */
+#pragma once
+
+#include "predict/forecast.h"
+#include "predict/reorder.h"
+#include "report/json_writer.h"
+#include "report/page.h"
+
+/* A measured run beside what the model gives for that very run. */
+typedef struct {
+    uint32_t cores; /* 0: there is none */
+    double measured_s, modelled_s;
+} RunCheck;
+
+typedef struct {
+    Forecast forecast;
+    /* With --reorder: */
+    Reordering reordering;
+    Forecast reordered;
+    bool is_improved;
+} FlowCase;
+
+typedef struct {
+    Scenario scenario;
+    const char *cores_origin; /* where the cores come from if nobody stated them, or NULL */
+    ARRAY(FlowCase) cases;
+    Knee knee;
+    RunCheck check;
+    bool shows_formulas, shows_reordering;
+} FlowPrediction;
+
+typedef struct {
+    const Flow *given;
+    Scenario scenario; /* with the cores and copies that are recommended */
+    Forecast forecast;
+    double deadline_s;
+    bool meets_deadline;
+    uint32_t safe_cores; /* with which the range's high end meets it too; 0 if none do */
+} FlowSizing;
+
+void flow_prediction_write_text(Page *page, const void *content);
+void flow_prediction_write_json(JsonWriter *json, const void *content);
+void flow_sizing_write_text(Page *page, const void *content);
+void flow_sizing_write_json(JsonWriter *json, const void *content);
