@@ -28,7 +28,7 @@ static ActivityType type_of(const TraceEvents *events, const Span *span) {
     return ACTIVITY_PROCESSING;
 }
 
-/* These wrap every phase of a build, and would hide the phase's name. */
+/* The main thread is in one of these whenever the pool works. */
 static bool is_evaluator(const TraceEvents *events, const Span *span) {
     return span_has_category(events, span, "skyframe evaluator") ||
            slice_is(trace_text(events, span->name), "ParallelEvaluator.eval");
@@ -38,17 +38,26 @@ static bool is_action(const TraceEvents *events, const Span *span) {
     return span_has_category(events, span, "action processing");
 }
 
-/* What happens inside an action ("subprocess.run") goes by the action's name. */
+static bool is_inside(const TraceEvents *events, const Span *span, uint32_t outer) {
+    return outer != NO_ID && span->start_ns < events->spans.items[outer].end_ns;
+}
+
+/* What happens inside an action ("subprocess.run") goes by the action's name, and an evaluator by
+ * that of the phase around it. */
 static void emit_work(TraceEvents *events) {
     uint32_t *actions = trace_new_ids(events, events->threads.count);
-    for (uint32_t i = 0; actions && i < events->spans.count; i++) {
+    uint32_t *outermost = trace_new_ids(events, events->threads.count);
+    for (uint32_t i = 0; actions && outermost && i < events->spans.count; i++) {
         Span span = events->spans.items[i];
-        uint32_t *action = &actions[span.thread];
+        if (!is_inside(events, &span, outermost[span.thread]))
+            outermost[span.thread] = i;
+        else if (is_evaluator(events, &span))
+            continue;
         if (is_action(events, &span))
-            *action = i;
-        else if (*action != NO_ID && span.start_ns < events->spans.items[*action].end_ns)
-            span.name = events->spans.items[*action].name;
-        if (!is_evaluator(events, &span) && !span_has_category(events, &span, REPORT_CATEGORY))
+            actions[span.thread] = i;
+        else if (is_inside(events, &span, actions[span.thread]))
+            span.name = events->spans.items[actions[span.thread]].name;
+        if (!span_has_category(events, &span, REPORT_CATEGORY))
             emit_activity(events, &span, type_of(events, &span));
     }
 }

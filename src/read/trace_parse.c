@@ -128,6 +128,14 @@ static int64_t integer_or_minus_one(Slice text) {
     return text.length && !parse_scaled(text, 0, &value) ? value : -1;
 }
 
+/* Data frames write 7 as 7.0. */
+static Slice plain_id(Slice id) {
+    if (id.length > 2 && id.bytes[id.length - 2] == '.' && id.bytes[id.length - 1] == '0' &&
+        count_digits(slice_after(id, id.bytes[0] == '-')) + (id.bytes[0] == '-') == id.length - 2)
+        id.length -= 2;
+    return id;
+}
+
 /* `likely` spares the hashing where an event repeats the one before it. */
 static uint32_t intern(EventParser *parser, Slice text, uint32_t likely) {
     if (!text.length)
@@ -164,10 +172,10 @@ static void parse_arguments(EventParser *parser, Slice text, const Fields *field
     event->has_arguments = is_node || fields->correlation.length;
     if (!event->has_arguments)
         return;
-    event->arguments =
-        (SpanArguments){.awaited_stream = intern(parser, fields->awaited_stream, EMPTY_TEXT),
-                        .correlation = integer_or_minus_one(fields->correlation),
-                        .awaited_correlation = integer_or_minus_one(fields->awaited_correlation)};
+    event->arguments = (SpanArguments){
+        .awaited_stream = intern(parser, plain_id(fields->awaited_stream), EMPTY_TEXT),
+        .correlation = integer_or_minus_one(fields->correlation),
+        .awaited_correlation = integer_or_minus_one(fields->awaited_correlation)};
     if (is_node) {
         event->arguments.node = intern(parser, fields->argument_name, EMPTY_TEXT);
         find_inputs(parser, text, &event->arguments);
@@ -188,8 +196,9 @@ static bool parse_end(const Fields *fields, ParsedEvent *event, Error *error) {
            error_set(error, "the event ends after 146 years; times are in microseconds");
 }
 
-static uint64_t hash_of(Slice text, uint64_t seed) {
-    return XXH3_64bits_withSeed(text.bytes, text.length, seed);
+static uint64_t hash_of(Slice id, uint64_t seed) {
+    id = plain_id(id);
+    return XXH3_64bits_withSeed(id.bytes, id.length, seed);
 }
 
 static bool parse_span(EventParser *parser, Slice text, const Fields *fields, ParsedEvent *event,
@@ -230,8 +239,8 @@ static bool parse_fields(EventParser *parser, Slice text, const Fields *fields, 
     bool is_flow = event->phase == 's' || event->phase == 't' || event->phase == 'f';
     if (!is_span && !is_flow && event->phase != 'E' && event->phase != 'M')
         return true;
-    event->pid = intern(parser, fields->pid, parser->previous.pid);
-    event->tid = intern(parser, fields->tid, parser->previous.tid);
+    event->pid = intern(parser, plain_id(fields->pid), parser->previous.pid);
+    event->tid = intern(parser, plain_id(fields->tid), parser->previous.tid);
     if (event->phase == 'M') {
         Slice value = fields->labels.length ? fields->labels : fields->argument_name;
         event->name = intern(parser, fields->name, EMPTY_TEXT);

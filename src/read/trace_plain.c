@@ -10,7 +10,7 @@
 typedef struct {
     TraceEvents *events;
     ActivityType *types; /* that each text names, or ACTIVITY_TYPE_COUNT */
-    bool is_weirs_own;   /* every span's category is an activity type */
+    bool is_weirs_own;   /* most spans' category is an activity type */
     /* For foreign flows, made on first use. The spans by thread and then by start: */
     Keyed *starts;
     size_t *first_of_thread;
@@ -175,22 +175,36 @@ static void join_flows(Plain *plain) {
         }
 }
 
+static void emit_spans(Plain *plain) {
+    TraceEvents *events = plain->events;
+    size_t untyped = 0;
+    uint32_t stray = EMPTY_TEXT;
+    for (size_t i = 0; i < events->spans.count; i++) {
+        const Span *span = &events->spans.items[i];
+        ActivityType type = plain->types[span->category];
+        if (type >= ACTIVITY_DATA) {
+            type = ACTIVITY_PROCESSING;
+            untyped++;
+            stray = stray == EMPTY_TEXT ? span->category : stray;
+        }
+        emit_activity(events, span, type);
+    }
+    plain->is_weirs_own = 2 * untyped <= events->spans.count;
+    if (plain->is_weirs_own && stray != EMPTY_TEXT)
+        warnings_add(&events->job->arena, &events->job->warnings,
+                     "the category \"%s\" is no type of activity, and counts as processing",
+                     trace_text(events, stray).bytes);
+}
+
 static void interpret(TraceEvents *events) {
     size_t text_count = names_count(&events->texts);
-    Plain plain = {.events = events,
-                   .types = ARENA_NEW(&events->arena, ActivityType, text_count),
-                   .is_weirs_own = true};
+    Plain plain = {.events = events, .types = ARENA_NEW(&events->arena, ActivityType, text_count)};
     Job *job = events->job;
     if (!plain.types || !ARRAY_RESERVE(&job->arena, job->trace->activities, events->spans.count))
         return;
     for (uint32_t text = 0; text < text_count; text++)
         plain.types[text] = activity_type_named(trace_text(events, text));
-    for (size_t i = 0; i < events->spans.count; i++) {
-        const Span *span = &events->spans.items[i];
-        ActivityType type = plain.types[span->category];
-        plain.is_weirs_own &= type < ACTIVITY_DATA;
-        emit_activity(events, span, type < ACTIVITY_DATA ? type : ACTIVITY_PROCESSING);
-    }
+    emit_spans(&plain);
     join_flows(&plain);
     if (plain.unmatched)
         warnings_add(&job->arena, &job->warnings,

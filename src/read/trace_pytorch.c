@@ -10,7 +10,7 @@
 #include "base/units.h"
 
 enum {
-    /* Beyond this, a pause between queued kernels has a cause that the profile does not show. */
+    /* Beyond this, a pause between queued kernels has a cause of its own. */
     MOST_DISPATCH_NS = 50000,
     /* The GPU's clock is fitted to the host's, and a kernel may seem to outlast the wait for it. */
     MOST_SKEW_NS = 20000,
@@ -32,13 +32,23 @@ static const struct {
     const char *category;
     Role role;
 } roles[] = {
-    {"cuda_runtime", ROLE_CALL}, {"cuda_driver", ROLE_CALL},
-    {"Runtime", ROLE_CALL},      {"kernel", ROLE_KERNEL},
-    {"Kernel", ROLE_KERNEL},     {"gpu_memset", ROLE_KERNEL},
-    {"Memset", ROLE_KERNEL},     {"gpu_memcpy", ROLE_COPY},
-    {"Memcpy", ROLE_COPY},       {"cuda_sync", ROLE_SYNC_NOTE},
-    {"Trace", ROLE_OVERLAY},     {"gpu_user_annotation", ROLE_OVERLAY},
-    {"overhead", ROLE_OVERLAY},  {"cuda_profiler_range", ROLE_OVERLAY},
+    {"cuda_runtime", ROLE_CALL},
+    {"cuda_driver", ROLE_CALL},
+    {"xpu_runtime", ROLE_CALL},
+    {"mtia_runtime", ROLE_CALL},
+    {"Runtime", ROLE_CALL},
+    {"kernel", ROLE_KERNEL},
+    {"Kernel", ROLE_KERNEL},
+    {"mtia_ccp_events", ROLE_KERNEL},
+    {"gpu_memset", ROLE_KERNEL},
+    {"Memset", ROLE_KERNEL},
+    {"gpu_memcpy", ROLE_COPY},
+    {"Memcpy", ROLE_COPY},
+    {"cuda_sync", ROLE_SYNC_NOTE},
+    {"Trace", ROLE_OVERLAY},
+    {"gpu_user_annotation", ROLE_OVERLAY},
+    {"overhead", ROLE_OVERLAY},
+    {"cuda_profiler_range", ROLE_OVERLAY},
 };
 
 typedef ARRAY(Keyed) KeyedArray;
@@ -56,6 +66,7 @@ typedef struct {
     KeyedArray ends;     /* all kernels by their end */
     uint32_t *awaited;   /* for each kernel, one on another stream that it had to follow */
     Wait *waits;         /* for each call, the part of it in which it waited */
+    bool *works;         /* for each thread: it does more than poll, as NCCL's watchdog does */
 } Profile;
 
 static Role role_of(const Profile *profile, const Span *span) {
@@ -71,6 +82,12 @@ static uint32_t look_up(const IdMap *map, int64_t correlation) {
     return correlation < 0 ? NO_ID : id_map_get(map, correlation);
 }
 
+static bool polls(Slice call) {
+    return slice_find(call, "Query") || slice_find(call, "Get") || slice_find(call, "Captur") ||
+           slice_find(call, "SetDevice") || slice_find(call, "EventDestroy") ||
+           slice_find(call, "ElapsedTime");
+}
+
 static bool index_profile(Profile *profile) {
     TraceEvents *events = profile->events;
     Arena *arena = &events->arena;
@@ -83,6 +100,7 @@ static bool index_profile(Profile *profile) {
         const Span *span = &profile->spans[i];
         int64_t correlation = correlation_of(profile, span);
         Role role = role_of(profile, span);
+        profile->works[span->thread] |= role != ROLE_CALL || !polls(trace_text(events, span->name));
         if (role == ROLE_KERNEL || role == ROLE_COPY) {
             ARRAY_PUSH(arena, profile->streams[span->thread], (Keyed){correlation, i});
             ARRAY_PUSH(arena, profile->ends, (Keyed){span->end_ns, i});
@@ -130,18 +148,38 @@ static void wait_for(Profile *profile, uint32_t call, int64_t start_ns, const Sp
     emit_message(profile->events, kernel->thread, end_ns, host->thread, end_ns, ACTIVITY_CONTROL);
 }
 
+/* Few profiles note their waits between streams. But a kernel that could have started long ago, and
+ * does start just as one ends on another stream of its device, has waited for that one. */
+static const Span *infer_awaited(const Profile *profile, const Span *kernel, int64_t ready_ns) {
+    if (ready_ns >= kernel->start_ns - MOST_DISPATCH_NS)
+        return NULL;
+    const TraceEvents *events = profile->events;
+    size_t at = keyed_first_from(profile->ends.items, profile->ends.count, kernel->start_ns + 1);
+    for (size_t tried = 0; at > 0 && tried < MOST_CANDIDATES; tried++) {
+        const Span *other = &profile->spans[profile->ends.items[--at].id];
+        if (other->end_ns < kernel->start_ns - MOST_DISPATCH_NS)
+            break;
+        if (other->thread != kernel->thread &&
+            correlation_of(profile, other) <= correlation_of(profile, kernel) &&
+            trace_process_of(events, other->thread) == trace_process_of(events, kernel->thread))
+            return other;
+    }
+    return NULL;
+}
+
 /* `stream_free_ns` is when the kernel before it ended. */
 static void link_kernel(Profile *profile, uint32_t id, int64_t stream_free_ns) {
     const Span *kernel = &profile->spans[id];
     uint32_t call = look_up(&profile->calls, correlation_of(profile, kernel));
     const Span *launch = call == NO_ID ? NULL : &profile->spans[call];
-    const Span *other =
-        profile->awaited[id] == NO_ID ? NULL : &profile->spans[profile->awaited[id]];
+    int64_t sent_ns = launch ? MIN(launch->end_ns, kernel->start_ns) : INT64_MIN;
+    const Span *other = profile->awaited[id] != NO_ID
+                            ? &profile->spans[profile->awaited[id]]
+                            : infer_awaited(profile, kernel, MAX(sent_ns, stream_free_ns));
     int64_t other_ns = other ? MIN(other->end_ns, kernel->start_ns) : INT64_MIN;
     /* A copy from or to pageable memory holds its call, whatever that is named. */
     bool holds_call =
         launch && role_of(profile, kernel) == ROLE_COPY && kernel->end_ns <= launch->end_ns;
-    int64_t sent_ns = launch ? MIN(launch->end_ns, kernel->start_ns) : INT64_MIN;
     bool was_idle = (holds_call ? launch->start_ns : sent_ns) > MAX(stream_free_ns, other_ns);
     if (was_idle)
         emit_message(profile->events, launch->thread, sent_ns, kernel->thread, kernel->start_ns,
@@ -262,6 +300,7 @@ static void interpret(TraceEvents *events) {
                        .roles = ARENA_NEW(arena, Role, names_count(&events->texts)),
                        .streams = ARENA_NEW(arena, KeyedArray, events->threads.count),
                        .awaited = trace_new_ids(events, events->spans.count),
+                       .works = ARENA_NEW(arena, bool, events->threads.count),
                        .waits = ARENA_NEW(arena, Wait, events->spans.count)};
     if (arena->exhausted || !index_profile(&profile))
         return;
@@ -269,7 +308,7 @@ static void interpret(TraceEvents *events) {
     for (uint32_t i = 0; i < events->spans.count; i++) {
         const Span *span = &profile.spans[i];
         Role role = role_of(&profile, span);
-        if (role == ROLE_CALL)
+        if (role == ROLE_CALL && profile.works[span->thread])
             emit_call(&profile, i);
         else if (role == ROLE_HOST)
             emit_host_span(events, *span);

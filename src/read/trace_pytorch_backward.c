@@ -3,7 +3,8 @@
 #include "read/trace_pytorch.h"
 
 typedef struct {
-    size_t operators, backward_operators;
+    size_t own_operators; /* those outside any backward pass */
+    int64_t backward_end_ns;
     ARRAY(Keyed) edges; /* of a caller: the starts and ends of its spans */
     /* Of an autograd thread: the pass under way, and the caller's next edge after its start. */
     bool is_in_pass;
@@ -14,19 +15,28 @@ static bool is_backward(const TraceEvents *events, const Span *span) {
     return slice_starts_with(trace_text(events, span->name), "autograd::engine::evaluate_function");
 }
 
-/* For each process, the thread with the most operators among those that run no backward pass. */
+static bool is_operator(const TraceEvents *events, const Span *span) {
+    return span_has_category(events, span, "cpu_op") ||
+           span_has_category(events, span, "Operator") ||
+           span_has_category(events, span, "user_annotation");
+}
+
+/* For each process, the thread with the most operators of its own. */
 static uint32_t *find_callers(TraceEvents *events, HostThread *threads) {
-    uint32_t *callers = trace_new_ids(events, events->processes.count);
+    for (size_t i = 0; i < events->threads.count; i++)
+        threads[i].backward_end_ns = INT64_MIN;
     for (size_t i = 0; i < events->spans.count; i++) {
         const Span *span = &events->spans.items[i];
-        threads[span->thread].operators += span_has_category(events, span, "cpu_op") ||
-                                           span_has_category(events, span, "Operator");
-        threads[span->thread].backward_operators += is_backward(events, span);
+        HostThread *thread = &threads[span->thread];
+        if (is_backward(events, span))
+            thread->backward_end_ns = MAX(thread->backward_end_ns, span->end_ns);
+        else if (span->start_ns > thread->backward_end_ns)
+            thread->own_operators += is_operator(events, span);
     }
+    uint32_t *callers = trace_new_ids(events, events->processes.count);
     for (uint32_t i = 0; callers && i < events->threads.count; i++) {
         uint32_t *caller = &callers[events->threads.items[i].process];
-        if (threads[i].operators && !threads[i].backward_operators &&
-            (*caller == NO_ID || threads[i].operators > threads[*caller].operators))
+        if (threads[i].own_operators > (*caller == NO_ID ? 0 : threads[*caller].own_operators))
             *caller = i;
     }
     return callers;
@@ -47,8 +57,10 @@ static bool list_edges(TraceEvents *events, HostThread *threads, const uint32_t 
 
 static void end_pass(TraceEvents *events, uint32_t caller, uint32_t id, HostThread *thread) {
     int64_t start_ns = thread->pass_start_ns, end_ns = thread->pass_end_ns;
-    if (thread->is_in_pass && end_ns <= thread->resume_ns) {
-        emit_message(events, caller, start_ns, id, start_ns, ACTIVITY_CONTROL);
+    if (!thread->is_in_pass)
+        return;
+    emit_message(events, caller, start_ns, id, start_ns, ACTIVITY_CONTROL);
+    if (end_ns <= thread->resume_ns) {
         emit_interval(events, caller, start_ns, end_ns, ACTIVITY_WAITING);
         emit_message(events, id, end_ns, caller, end_ns, ACTIVITY_CONTROL);
     }
@@ -64,7 +76,7 @@ void link_backward_passes(TraceEvents *events) {
         const Span *span = &events->spans.items[i];
         uint32_t caller = callers[events->threads.items[span->thread].process];
         HostThread *thread = &threads[span->thread];
-        if (caller == NO_ID || !is_backward(events, span))
+        if (caller == NO_ID || caller == span->thread || !is_backward(events, span))
             continue;
         if (span->start_ns >= thread->resume_ns)
             end_pass(events, caller, span->thread, thread);

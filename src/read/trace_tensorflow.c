@@ -6,6 +6,8 @@
  */
 #include "read/trace_dialect.h"
 
+#include "base/units.h"
+
 #define DEVICE_SUFFIX " Compute"
 
 typedef struct {
@@ -48,12 +50,17 @@ static void keep_work(TraceEvents *events) {
     for (size_t i = 0; i < events->spans.count; i++)
         has_single_streams |= slice_find(device_of(events, &spans[i]), "/stream:") &&
                               !repeats_all_streams(events, &spans[i]);
-    size_t kept = 0;
+    size_t kept = 0, others = 0;
     for (size_t i = 0; i < events->spans.count; i++)
-        if (is_op(events, &spans[i]) &&
-            !(has_single_streams && repeats_all_streams(events, &spans[i])))
+        if (!is_op(events, &spans[i]))
+            others++;
+        else if (!has_single_streams || !repeats_all_streams(events, &spans[i]))
             spans[kept++] = spans[i];
     events->spans.count = kept;
+    if (others)
+        warnings_add(&events->job->arena, &events->job->warnings,
+                     "left out %s event%s other than TensorFlow's ops on a device",
+                     count_text((double)others).text, plural(others));
 }
 
 /* `name` without a final `mark` and number, if it has them. */
