@@ -21,6 +21,9 @@ static bool find_size(Arena *arena, FlowSetup *setup, const Options *options, Fl
         return false;
     report->deadline_s = options->deadline_s;
     report->meets_deadline = report->forecast.time_s <= options->deadline_s;
+    if (!report->meets_deadline)
+        report->forecast.bottleneck =
+            deadline_obstacle(&report->scenario, &report->forecast, most_copies);
     return true;
 }
 

@@ -27,3 +27,22 @@ bool size_for_deadline(Scenario scenario, Flow *flow, uint32_t most_copies, doub
     size->cores = knee.cores;
     return found;
 }
+
+Bottleneck deadline_obstacle(const Scenario *scenario, const Forecast *forecast,
+                             uint32_t most_copies) {
+    Bottleneck obstacle = {0};
+    for (size_t i = 0; i < forecast->loads.count; i++) {
+        const OperatorLoad *load = &forecast->loads.items[i];
+        const FlowOperator *op = &scenario->flow->operators.items[load->op];
+        double copies =
+            fmin(copies_limit(scenario, load->op, most_copies), fmax(ceil(load->records), 1));
+        double least_s = fmax((load->cpu_s + load->wait_s) / copies, load->send_s);
+        BottleneckKind kind = least_s == load->send_s      ? BOTTLENECK_NETWORK
+                              : load->wait_s > load->cpu_s ? BOTTLENECK_WAITING
+                                                           : BOTTLENECK_COMPUTING;
+        uint32_t machine = op->machine == NO_ID ? forecast->bottleneck.machine : op->machine;
+        if (least_s > obstacle.busy_s)
+            obstacle = (Bottleneck){kind, load->op, machine, least_s};
+    }
+    return obstacle;
+}

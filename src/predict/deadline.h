@@ -2,7 +2,7 @@
  * will do, else the fewest more; then the fewest cores for those copies. */
 #pragma once
 
-#include "predict/plan.h"
+#include "predict/forecast.h"
 
 typedef struct {
     uint32_t cores;      /* per machine; if the deadline cannot be met, where they stop helping */
@@ -12,3 +12,7 @@ typedef struct {
 /* Sets the copies in `flow`, which must be the scenario's. */
 bool size_for_deadline(Scenario scenario, Flow *flow, uint32_t most_copies, double deadline_s,
                        DeadlineSize *size, Error *error);
+
+/* For a deadline that cannot be met: the operator that is slowest with all the copies allowed. */
+Bottleneck deadline_obstacle(const Scenario *scenario, const Forecast *forecast,
+                             uint32_t most_copies);

@@ -101,9 +101,8 @@ static void write_loads(Page *page, const Scenario *scenario, const Forecast *fo
     size_t count = forecast->loads.count;
     Keyed *rows = ARENA_NEW(&page->scratch, Keyed, count);
     for (uint32_t i = 0; rows && i < count; i++) {
-        double share = forecast->loads.items[i].time_s / forecast->bottleneck.busy_s;
-        rows[i] =
-            (Keyed){count > MOST_OPERATOR_ROWS && share > 0 ? (int64_t)(-1e12 * share) : 0, i};
+        double busy_ns = fmin(forecast->loads.items[i].time_s * 1e9, 1e18);
+        rows[i] = (Keyed){count > MOST_OPERATOR_ROWS ? -(int64_t)busy_ns : 0, i};
     }
     if (!rows || !sort_keyed(&page->scratch, rows, count))
         return;

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Sizing for a deadline, and reordering.
+# shellcheck source=tests/support/flows.sh
+source tests/support/flows.sh
+
+# 100 s of computing and 200 s of waiting, then a sort of 5 s and 2 s of writing.
+write_flow 'name: s, records: 1M' 'name: work, inputs: s, cost: 100us, parallelism: 4' \
+    'name: call, inputs: work, wait: 200us, parallelism: 4' \
+    'name: sort, inputs: call, cost: 5us, blocking: true' 'name: write, inputs: sort, cost: 2us, max_parallelism: 1'
+recommended='[.operators[].recommended]'
+expect_json ".cores == 1 and $recommended == [1, 4, 4, 1, 1]" size "$flow" --deadline 2min
+expect_json ".cores == 2 and .safe_cores == 3 and $recommended == [1, 4, 4, 1, 1]" size "$flow" --deadline 1min
+# 22 s are left before the writing: 100 / 22 and 200 / 22 copies, and 105 / 22 cores.
+expect_json ".cores == 5 and .meets_target and $recommended == [1, 5, 10, 1, 1]" size "$flow" --deadline 24s
+expect_json '.operators[1] | .parallelism == 4 and .true_rate_per_instance == 1e4' size "$flow" --deadline 24s
+expect_json '.cores == 1 and .machines == 2' size "$flow" --deadline 1min --machines 2
+expect_text 'To finish within 60.0 s, the flow needs 2 cores.' size "$flow" --deadline 1min
+
+expect_status 3 size "$flow" --deadline 6s --json
+jq -e '.meets_target == false and .bottleneck == "sort" and .response_time_s < 7.5' "$scratch/out" >/dev/null ||
+    fail "the closest size is not held by the sort: $(cat "$scratch/out")"
+expect_status 3 size "$flow" --deadline 40s --max-parallelism 4
+expect_error 2 "--deadline" size "$flow"
+
+# Filtering first leaves 1 + 0.1 * (10 + 20) s; but if it must follow "a", 10 + 1 + 0.1 * 20 s.
+chain=('name: s, records: 1M' 'name: a, inputs: s, cost: 10us, movable: true'
+    'name: b, inputs: a, cost: 20us, movable: true')
+filter='name: keep, inputs: b, cost: 1us, selectivity: 0.1, movable: true'
+write_flow "${chain[@]}" "$filter"
+expect_case '.reordered | .order[1] == "keep" and (.response_time_s | near(4; 0.01)) and .exhaustive' --cores 1 --reorder
+write_flow "${chain[@]}" "$filter, after: a"
+expect_case '.reordered | .order == ["s", "a", "keep", "b"] and (.gain_s | near(18; 0.02))' --cores 1 --reorder
+# On four cores the 13 s take 3.25 s at best, for which "a" needs all four copies.
+expect_case '.reordered | [.operators[].parallelism] == [1, 4, 1, 1] and (.response_time_s | near(3.25; 0.1))' \
+    --cores 4 --reorder
+expect_text 'order: "a", "keep", "b" copies: "a" 1 → 4' predict "$flow" --cores 4 --reorder
+
+write_flow "${chain[0]}" "${chain[1]}, after: b" "${chain[2]}"
+expect_error 1 '"a" must come after "b", but does not' predict "$flow" --reorder
+write_flow "${chain[0]}" 'name: a, inputs: s, cost: 1us'
+expect_text "no other order or number of copies is quicker" predict "$flow" --cores 1 --reorder
+expect_warning "no two neighbours are movable"

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Measures flows on real Apache Hop as a user would, and predicts a larger run. What is timed here
+# mostly waits, so a busy machine hardly moves it.
+# shellcheck source=tests/support/flows.sh
+source tests/support/flows.sh
+
+lab/hop/run write "$scratch" >/dev/null
+adapters/steps/measure -o "$scratch/all.json" lab/hop/run time 1 1 "$scratch"/{waiting-1,lookup}.hpl >"$scratch/times"
+real_s=$(awk '$1 == "waiting-1" { print $4 }' "$scratch/times")
+
+# The warm-up's runs have a tenth of the rows; weir sees only those.
+jq '.runs |= .[:-2]' "$scratch/all.json" >"$scratch/sample.json"
+flow=$scratch/waiting-1.hpl
+expect_case ".bottleneck == \"call\" and .bottleneck_kind == \"waiting\"
+    and (.response_time_s | near($real_s; 0.3 * $real_s))" --run "$scratch/sample.json" --records 400
+
+# A step that waits for other steps' rows is not waiting for the outside world.
+flow=$scratch/lookup.hpl
+expect_case '([.operators[].wait_s] | add) < 0.2 * ([.operators[].cpu_s] | add) and (.operators[]
+    | select(.name == "lookup") | .records == 480000 and .cpu_s > 0)' --run "$scratch/all.json"
+
+if adapters/steps/measure -o "$scratch/none.json" true 2>"$scratch/err"; then
+    fail "measuring a command without steps succeeded"
+fi
+expect_warning "no Kettle or Hop step ran"
