@@ -187,12 +187,15 @@ score() {
     finish
 }
 
+# Every TPC-H prediction repeats the warning about adaptive plans.
+score_quietly() { { score 2>&1 >&3 | sed "/^weir: warning/d" >&2; } 3>&1; }
+
 case ${1:-both} in
     record) record ;;
-    score) score ;;
+    score) score_quietly ;;
     both)
         record
-        score
+        score_quietly
         ;;
     *) echo "usage: $0 [record|score]" >&2 && exit 2 ;;
 esac
