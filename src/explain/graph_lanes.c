@@ -140,8 +140,7 @@ static bool gather_lane(Builder *builder, const Trace *trace, const uint32_t *id
         const Activity *activity = &activities[i];
         in_order &= i == 0 || activity->start_ns > activity[-1].start_ns ||
                     (activity->start_ns == activity[-1].start_ns &&
-                     (activity->end_ns <= activity[-1].end_ns ||
-                      activity[-1].end_ns == activity[-1].start_ns));
+                     activity->end_ns <= activity[-1].end_ns);
         if (activity->type != ACTIVITY_WAITING && activity->start_ns < activity->end_ns)
             builder->active_until_ns = MAX(builder->active_until_ns, activity->end_ns);
     }

@@ -33,7 +33,6 @@ typedef struct {
     uint32_t lane;
     uint32_t op; /* in Trace.operators, or NO_ID */
     ActivityType type;
-    uint32_t task; /* in a trace made from a Run, the task that it is part of; else NO_ID */
 } Activity;
 
 /* A real dependency. Clock skew may put the receipt before the sending; the analysis mends that. */

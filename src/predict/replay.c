@@ -157,7 +157,10 @@ static uint32_t next_task(Simulation *sim, uint32_t node) {
         state->next_task++;
     if (state->next_task == state->last_task || state->is_held)
         return NO_ID;
-    int64_t allowed_ns = later(state->last_launch_ns, delay(sim, tasks[state->next_task].hold_ns));
+    const ReplayTask *task = &tasks[state->next_task];
+    const ReplayCosts *costs = sim->scenario.costs;
+    bool skips_hold = task->awaited_executor ? costs->has_all_slots : costs->skips_delays;
+    int64_t allowed_ns = later(state->last_launch_ns, skips_hold ? 0 : task->hold_ns);
     if (allowed_ns <= sim->now_ns)
         return state->next_task;
     state->is_held = true;
@@ -253,6 +256,11 @@ static void step(Simulation *sim) {
         handle_event(sim, heap_pop(&sim->events).id);
 }
 
+static bool has_more_now(const Simulation *sim) {
+    return (sim->running.count && sim->running.items[0].key == sim->progress_ns) ||
+           (sim->events.count && sim->events.items[0].key == sim->now_ns);
+}
+
 static void set_up_nodes(Simulation *sim) {
     const Replay *replay = sim->replay;
     for (uint32_t i = 0; i < replay->nodes.count; i++) {
@@ -285,7 +293,8 @@ double replay_time_s(const Replay *replay, Scenario scenario) {
         set_up_nodes(&sim);
     while ((sim.events.count || sim.running.count) && !sim.arena.exhausted) {
         step(&sim);
-        fill_slots(&sim);
+        if (!has_more_now(&sim))
+            fill_slots(&sim);
     }
     double time_s = sim.arena.exhausted ? NAN : seconds_of(sim.end_ns);
     arena_free(&sim.arena);

@@ -27,6 +27,7 @@ typedef struct {
     float demand;
     float overhead_ns; /* the part of its cost that is not its own code */
     bool is_repeat, is_copy, holds_stage;
+    bool awaited_executor; /* that is what its hold was for */
 } ReplayTask;
 
 /* The nodes are the jobs, then the stages, then gates: nodes with no work, which join jobs. */

@@ -14,6 +14,7 @@ static int64_t place_launch_delay(const Run *run, const Task *task, int64_t prev
     if (replayed->is_repeat)
         return task->launch_ns - task_ready_ns(run, task);
     replayed->hold_ns = task->launch_ns - previous_launch_ns;
+    replayed->awaited_executor = run->executors.items[task->executor].added_ns > previous_launch_ns;
     return 0;
 }
 

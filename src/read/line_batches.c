@@ -27,15 +27,8 @@ static bool read_more(LineCutter *cutter, Arena *arena, Bytes *lines, Error *err
     ptrdiff_t count = stream_read(cutter->stream, fresh, BATCH_BYTES, error);
     if (count < 0)
         return false;
-    Slice read = {fresh, (size_t)count};
-    if (!cutter->has_started && slice_starts_with(read, "\xEF\xBB\xBF"))
-        memset(fresh, ' ', 3);
-    else if (!cutter->has_started && memchr(fresh, '\0', MIN(read.length, 4)))
-        return error_set(error, "%s: is binary or UTF-16; save it as UTF-8",
-                         stream_name(cutter->stream));
-    cutter->has_started = true;
     cutter->has_ended = count < BATCH_BYTES;
-    lines->count += read.length;
+    lines->count += (size_t)count;
     memset(lines->items + lines->count, ' ', JSON_PADDING);
     return true;
 }

@@ -12,7 +12,7 @@ typedef struct {
     Stream *stream;
     Arena arena;
     Bytes unfinished_line;
-    bool has_started, has_ended;
+    bool has_ended;
 } LineCutter;
 
 /* Replaces the content of `lines`, leaving JSON_PADDING readable bytes behind it. */

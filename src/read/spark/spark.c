@@ -1,5 +1,6 @@
 /* Spark event logs: one JSON object a line. Threads decode batches of lines; the events are then
  * applied in the order of the log. */
+#include "io/text.h"
 #include "read/format.h"
 #include "read/line_batches.h"
 #include "read/spark/log.h"
@@ -110,7 +111,7 @@ static bool read_parts(SparkLog *log, Source *source, unsigned threads, Error *e
     for (unsigned i = 0; read && i < threads; i++)
         read = (batches[i].parser = json_parser_new()) || error_no_memory(error);
     for (size_t i = 0; read && i < parts.count; i++) {
-        Stream *stream = source_open_part(source, parts.items[i], error);
+        Stream *stream = text_open_part(source, parts.items[i], error);
         read = stream && read_part(log, stream, batches, threads, error);
         if (stream)
             stream_close(stream);

@@ -1,0 +1,171 @@
+/* Hand-made runs whose critical path and gains can be worked out on paper. */
+#include "support/spark_log.h"
+
+#include <math.h>
+
+static weir_explanation *explain(const Job *job) {
+    Error error;
+    weir_explanation *why = weir_explain(job, NULL, &error);
+    if (!why)
+        fail_msg("%s", error.message);
+    return why;
+}
+
+static double critical_s(const weir_explanation *why, const char *by, const char *part) {
+    double cp = 0;
+    const char *name;
+    for (size_t i = 0; (name = weir_explanation_row(why, by, i, &cp, NULL)); i++)
+        if (strstr(name, part))
+            return cp * weir_explanation_duration_s(why);
+    return 0;
+}
+
+static const char *expect_only_finding(const weir_explanation *why, const char *kind,
+                                       double gain_s) {
+    const char *found_kind = "none";
+    double found_gain_s = NAN;
+    const char *message = weir_explanation_finding(why, 0, &found_kind, &found_gain_s);
+    assert_string_equal(found_kind, kind);
+    assert_near(found_gain_s, gain_s, 1e-6);
+    assert_null(weir_explanation_finding(why, 1, NULL, NULL));
+    return message;
+}
+
+static void finish(Job *job, weir_explanation *why) {
+    weir_explanation_free(why);
+    weir_job_free(job);
+}
+
+static void a_killed_copy_releases_no_stage(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 2, 1);
+    log_job(&log, 0, 0, "0", "");
+    log_stage(&log, 0, 0);
+    log_task(&log, (TestTask){.launch = 0, .finish = 1000});
+    log_stage_end(&log, 0, 1000);
+    log_job_end(&log, 0, 1000);
+    log_task(&log,
+             (TestTask){.executor = 1, .launch = 600, .finish = 1500, .reason = "TaskKilled"});
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_near(weir_explanation_duration_s(why), 1, 1e-9);
+    assert_near(critical_s(why, "worker", "executor 0"), 1, 1e-9);
+    assert_near(critical_s(why, "worker", "executor 1"), 0, 1e-9);
+    finish(job, why);
+}
+
+static void a_copy_that_wins_follows_the_slow_original(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 2, 1);
+    log_job(&log, 0, 0, "0", "");
+    log_stage(&log, 0, 0);
+    log_task(&log, (TestTask){.executor = 1, .launch = 600, .finish = 1000});
+    log_stage_end(&log, 0, 1000);
+    log_job_end(&log, 0, 1000);
+    log_task(&log, (TestTask){.launch = 0, .finish = 1010, .reason = "TaskKilled"});
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_near(critical_s(why, "worker", "executor 0"), 0.6, 1e-9);
+    assert_near(critical_s(why, "worker", "executor 1"), 0.4, 1e-9);
+    finish(job, why);
+}
+
+/* Stage 1 is ready from the start, but its only slot is held by stage 0. */
+static void a_launch_depends_on_the_slot_that_came_free(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 1);
+    log_job(&log, 0, 0, "0 1", "");
+    log_stage(&log, 0, 0);
+    log_stage(&log, 1, 0);
+    log_task(&log, (TestTask){.stage = 0, .launch = 0, .finish = 720, .delay = 30});
+    log_stage_end(&log, 0, 720);
+    log_task(&log, (TestTask){.stage = 1, .launch = 700, .finish = 1000});
+    log_stage_end(&log, 1, 1000);
+    log_job_end(&log, 0, 1000);
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_near(critical_s(why, "operator", "step 0"), 0.7, 1e-9);
+    assert_near(critical_s(why, "operator", "step 1"), 0.3, 1e-9);
+    assert_near(critical_s(why, "activity", "scheduling"), 0.01, 1e-9);
+    finish(job, why);
+}
+
+static void a_long_gap_is_no_cause_but_a_short_one_is(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 2);
+    log_simple_job(&log, 0, 0, 100, "");
+    /* Two jobs follow the pause, and the later one is on the path. */
+    log_simple_job(&log, 1, 600100, 600150, "");
+    log_simple_job(&log, 2, 600110, 600200, "");
+    log_simple_job(&log, 3, 602200, 602300, "");
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_near(critical_s(why, "activity", "unknown"), 600, 1e-6);
+    assert_contains(expect_only_finding(why, "driver", 2), "before job 3");
+    finish(job, why);
+}
+
+static void waiting_for_a_trigger_is_no_cause(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 1);
+    log_simple_job(&log, 0, 0, 500, "'sql.streaming.queryId':'q','streaming.sql.batchId':'0'");
+    log_simple_job(&log, 1, 5000, 5500, "'sql.streaming.queryId':'q','streaming.sql.batchId':'1'");
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_null(weir_explanation_finding(why, 0, NULL, NULL));
+    assert_near(critical_s(why, "query", "streaming query q"), 1, 1e-9);
+    finish(job, why);
+}
+
+/* One wave of twelve tasks on four hosts; the first three, on host 0, take 5 s rather than 1 s. */
+static Job *run_with_slow_tasks(int slow_count, int slow_records) {
+    TestLog log;
+    log_start(&log, 4, 3);
+    log_job(&log, 0, 0, "0", "");
+    log_stage(&log, 0, 0);
+    for (int i = 0; i < 12; i++)
+        log_task(&log, (TestTask){.index = i,
+                                  .executor = i / 3,
+                                  .finish = i < slow_count ? 5000 : 1000,
+                                  .records = i < slow_count ? slow_records : 100});
+    log_stage_end(&log, 0, 5000);
+    log_job_end(&log, 0, 5000);
+    return log_open(&log);
+}
+
+static void tells_a_slow_host_from_skew_and_from_one_straggler(void **state) {
+    (void)state;
+    Job *job = run_with_slow_tasks(3, 100);
+    weir_explanation *why = explain(job);
+    assert_contains(expect_only_finding(why, "straggler", 4), "3 stragglers ran on host0");
+    finish(job, why);
+
+    why = explain(job = run_with_slow_tasks(1, 100));
+    assert_null(strstr(expect_only_finding(why, "straggler", 4), "stragglers ran on"));
+    finish(job, why);
+
+    why = explain(job = run_with_slow_tasks(3, 500));
+    assert_contains(expect_only_finding(why, "skew", 3), "500 records");
+    finish(job, why);
+
+    why = explain(job = run_with_slow_tasks(12, 100));
+    assert_null(weir_explanation_finding(why, 0, NULL, NULL));
+    finish(job, why);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_killed_copy_releases_no_stage),
+        cmocka_unit_test(a_copy_that_wins_follows_the_slow_original),
+        cmocka_unit_test(a_launch_depends_on_the_slot_that_came_free),
+        cmocka_unit_test(a_long_gap_is_no_cause_but_a_short_one_is),
+        cmocka_unit_test(waiting_for_a_trigger_is_no_cause),
+        cmocka_unit_test(tells_a_slow_host_from_skew_and_from_one_straggler),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
