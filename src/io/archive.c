@@ -8,6 +8,7 @@
 
 enum {
     READ_BYTES = 64 << 10,
+    MOST_PARTS = 2000, /* in the worst order, the time grows with their square */
     TAR_MAGIC_AT = 257
 };
 
@@ -73,6 +74,9 @@ static bool list_parts(Arena *arena, Archive *archive, Parts *parts, Error *erro
         if (!entry)
             return !arena->exhausted || error_no_memory(error);
         add_part(arena, entry, archive->next_entry - 1, parts);
+        if (parts->count > MOST_PARTS)
+            return error_set(error, "the archive holds more files than the limit of %d; unpack it",
+                             MOST_PARTS);
     }
     return false;
 }

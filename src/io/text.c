@@ -87,7 +87,8 @@ bool text_is_unicode(Slice bytes) {
 bool text_decode(Arena *arena, Slice bytes, Slice *text, Error *error) {
     Encoding encoding = take_encoding(&bytes);
     ARRAY(char) out = {0};
-    if (!ARRAY_RESERVE(arena, out, bytes.length + 1))
+    out.capacity = bytes.length + 1;
+    if (!(out.items = ARENA_NEW(arena, char, out.capacity)))
         return error_no_memory(error);
     for (uint32_t character, previous = 0; bytes.length; previous = character) {
         size_t length = first_character(bytes, encoding, &character);

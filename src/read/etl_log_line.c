@@ -1,5 +1,7 @@
 #include "read/etl_log_line.h"
 
+#include "io/digits.h"
+
 #define SEPARATOR " - "
 
 enum {
@@ -8,17 +10,6 @@ enum {
     MOST_COPY_DIGITS = 6,
     MOST_LINE_BYTES = 4096 /* a longer line is a dump of rows or SQL */
 };
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-static size_t count_digits(Slice text) {
-    size_t count = 0;
-    while (count < text.length && is_digit(text.bytes[count]))
-        count++;
-    return count;
-}
 
 static Slice before(Slice text, const char *at) {
     return (Slice){text.bytes, at - text.bytes};

@@ -1,5 +1,7 @@
 #include "read/trace_parse.h"
 
+#include "io/digits.h"
+
 #include <xxhash.h>
 
 enum {
@@ -51,17 +53,6 @@ bool event_parser_open(EventParser *parser) {
 void event_parser_close(EventParser *parser) {
     json_parser_free(parser->json);
     arena_free(&parser->arena);
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-static size_t count_digits(Slice text) {
-    size_t count = 0;
-    while (count < text.length && is_digit(text.bytes[count]))
-        count++;
-    return count;
 }
 
 static Slice take_digits(Slice *text) {
