@@ -1,11 +1,15 @@
+#define _DEFAULT_SOURCE /* NOLINT: the C library's switch for madvise */
 #include "base/arena.h"
 
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    TEXT_BLOCK_BYTES = 16 << 10
+    TEXT_BLOCK_BYTES = 16 << 10,
+    LARGE_BLOCK_BYTES = 4 << 20
 };
 
 typedef struct ArenaBlock {
@@ -31,23 +35,37 @@ static void *link_block(Arena *arena, ArenaBlock *block) {
     return block + 1;
 }
 
+/* Faulting a large block in page by page can cost as much as the work that is done on it. */
+static ArenaBlock *with_large_pages(ArenaBlock *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    if (block && bytes >= LARGE_BLOCK_BYTES) {
+        size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)block - offset, offset + bytes, MADV_HUGEPAGE);
+    }
+#else
+    (void)bytes;
+#endif
+    return block;
+}
+
 static bool fits(size_t count, size_t size) {
     return size == 0 || count <= (PTRDIFF_MAX - sizeof(ArenaBlock)) / size;
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
-    return link_block(arena,
-                      fits(count, size) ? calloc(1, sizeof(ArenaBlock) + count * size) : NULL);
+    size_t bytes = sizeof(ArenaBlock) + count * size;
+    return link_block(arena, with_large_pages(fits(count, size) ? calloc(1, bytes) : NULL, bytes));
 }
 
 void *arena_resize(Arena *arena, void *memory, size_t count, size_t size) {
     ArenaBlock *old = memory ? (ArenaBlock *)memory - 1 : NULL;
     if (old)
         unlink_block(arena, old);
-    ArenaBlock *block = fits(count, size) ? realloc(old, sizeof(ArenaBlock) + count * size) : NULL;
+    size_t bytes = sizeof(ArenaBlock) + count * size;
+    ArenaBlock *block = fits(count, size) ? realloc(old, bytes) : NULL;
     if (!block && old)
         link_block(arena, old);
-    return link_block(arena, block);
+    return link_block(arena, with_large_pages(block, bytes));
 }
 
 void arena_release(Arena *arena, void *memory) {

@@ -7,31 +7,33 @@
 typedef ARRAY(Keyed) Heap;
 
 static inline bool heap_before(Keyed a, Keyed b) {
-    return a.key < b.key || (a.key == b.key && a.id < b.id);
+    /* Without branches, which a processor could not foresee here. */
+    return (a.key < b.key) | ((a.key == b.key) & (a.id < b.id));
+}
+
+static inline void heap_sift_up(Keyed *items, size_t at, Keyed item) {
+    for (; at > 0 && heap_before(item, items[(at - 1) / 2]); at = (at - 1) / 2)
+        items[at] = items[(at - 1) / 2];
+    items[at] = item;
 }
 
 /* False if memory runs out. */
 static inline bool heap_push(Arena *arena, Heap *heap, int64_t key, uint32_t id) {
-    Keyed item = {key, id};
     if (!ARRAY_RESERVE(arena, *heap, heap->count + 1))
         return false;
-    size_t at = heap->count++;
-    for (; at > 0 && heap_before(item, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = item;
+    heap_sift_up(heap->items, heap->count++, (Keyed){key, id});
     return true;
 }
 
-/* The heap must not be empty. */
+/* The heap must not be empty. The hole sinks to a leaf first: the last item mostly belongs there.
+ */
 static inline Keyed heap_pop(Heap *heap) {
-    Keyed *items = heap->items, least = items[0], last = items[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->count && heap_before(items[child + 1], items[child]);
-        if (!heap_before(items[child], last))
-            break;
+    size_t at = 0, count = --heap->count;
+    Keyed *items = heap->items, least = items[0], last = items[count];
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += heap_before(items[child + 1], items[child]) & (child + 1 < count);
         items[at] = items[child];
     }
-    items[at] = last;
+    heap_sift_up(items, at, last);
     return least;
 }

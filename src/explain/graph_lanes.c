@@ -26,7 +26,7 @@ typedef struct {
     Edge edge;       /* under way if it has pieces */
 } Builder;
 
-static uint32_t vertex_now(Builder *builder) {
+static inline uint32_t vertex_now(Builder *builder) {
     Graph *graph = builder->graph;
     if ((builder->vertex == NO_ID || graph->vertex_ns.items[builder->vertex] != builder->now_ns) &&
         ARRAY_PUSH(builder->arena, graph->vertex_ns, builder->now_ns))
@@ -34,7 +34,7 @@ static uint32_t vertex_now(Builder *builder) {
     return builder->vertex;
 }
 
-static void end_edge(Builder *builder) {
+static inline void end_edge(Builder *builder) {
     if (!builder->edge.piece_count)
         return;
     builder->edge.to = vertex_now(builder);
@@ -42,7 +42,7 @@ static void end_edge(Builder *builder) {
     builder->edge.piece_count = 0;
 }
 
-static void add_piece(Builder *builder, int64_t end_ns, unsigned type, uint32_t op) {
+static inline void add_piece(Builder *builder, int64_t end_ns, unsigned type, uint32_t op) {
     Graph *graph = builder->graph;
     if (!builder->edge.piece_count)
         builder->edge = (Edge){.from = vertex_now(builder),
@@ -58,7 +58,7 @@ static void add_piece(Builder *builder, int64_t end_ns, unsigned type, uint32_t 
     builder->edge.piece_count += ARRAY_PUSH(builder->arena, graph->pieces, piece);
 }
 
-static void join_messages(Builder *builder) {
+static inline void join_messages(Builder *builder) {
     for (; builder->next_end < builder->last_end && builder->next_end->key == builder->now_ns;
          builder->next_end++) {
         end_edge(builder);
@@ -132,8 +132,10 @@ static bool gather_lane(Builder *builder, const Trace *trace, const uint32_t *id
     if (!ARRAY_RESERVE(&builder->scratch, builder->activities, count))
         return false;
     Activity *activities = builder->activities.items;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        PREFETCH(&trace->activities.items[ids[MIN(i + PREFETCH_AHEAD, count - 1)]]);
         activities[i] = trace->activities.items[ids[i]];
+    }
     bool in_order = true;
     builder->active_until_ns = INT64_MIN;
     for (size_t i = 0; i < count; i++) {

@@ -142,9 +142,14 @@ static bool sort_edges(Arena *arena, Arena *scratch, Graph *graph, const uint32_
     }
     for (size_t vertex = 0; vertex < graph->vertex_ns.count; vertex++)
         places[vertex + 1] += places[vertex];
-    for (size_t i = 0; i < graph->edges.count; i++)
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        if (i + PREFETCH_AHEAD < graph->edges.count) {
+            PREFETCH(&places[edges[i + PREFETCH_AHEAD].to]);
+            PREFETCH(&sorted[places[edges[i + PREFETCH_AHEAD / 2].to]]);
+        }
         if (edges[i].from != edges[i].to)
             sorted[places[edges[i].to]++] = edges[i];
+    }
     arena_release(arena, edges);
     graph->edges.items = sorted;
     graph->edges.count = graph->edges.capacity = places[graph->vertex_ns.count];

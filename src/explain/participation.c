@@ -101,6 +101,12 @@ static void weigh_span(Sweep *sweep, Span span) {
     size_t crossing_count = sweep->crossing.count;
     for (size_t i = span.first_edge; i < span.last_edge; i++) {
         const Edge *edge = &sweep->edges[i];
+        if (i + PREFETCH_AHEAD < span.last_edge) {
+            const Piece *pieces =
+                sweep->tally->graph->pieces.items + edge[PREFETCH_AHEAD].first_piece;
+            PREFETCH(pieces);
+            PREFETCH(pieces + edge[PREFETCH_AHEAD].piece_count);
+        }
         VertexState *to = &sweep->vertices[edge->to];
         to->weight += weigh(sweep, edge, to->paths_to_end, all, span);
         if (sweep->vertex_ns[edge->from] < span.start_ns)

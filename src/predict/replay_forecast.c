@@ -106,17 +106,31 @@ static double high_time_on_s(const Forecaster *forecaster, uint32_t slots) {
 
 typedef double TimeOn(const Forecaster *forecaster, uint32_t slots);
 
-/* The fewest slots up to `most` on which the time is within the goal, or 0. It doubles before it
- * bisects, because on a crowded host more slots can be slower. */
+/* No fewer slots could even hold the tasks' time. */
+static uint32_t slots_too_few(const Forecaster *forecaster, double goal_s) {
+    const Run *run = forecaster->replay.run;
+    double work_s = 0;
+    for (size_t at = 0; at < run->tasks.count && !forecaster->replay.host.alpha; at++) {
+        const ReplayTask *task = &forecaster->replay.tasks[at];
+        if (task->holds_stage && stage_holds_job(run, &run->stages.items[task->stage]))
+            work_s += seconds_of(forecaster->costs.task_ns[at]);
+    }
+    return goal_s > 0 ? (uint32_t)CLAMP(work_s / goal_s - 1, 0, LIMIT_CORES) : 0;
+}
+
+/* The fewest slots up to `most` on which the time is within the goal, or 0; it may be too many by
+ * the part `slack`. It doubles before it bisects, as on a crowded host more slots can be slower. */
 static uint32_t fewest_slots(const Forecaster *forecaster, TimeOn *time_on, double goal_s,
-                             uint32_t most) {
-    uint32_t too_few = 0, enough = 1;
+                             uint32_t most, double slack) {
+    uint32_t too_few = slots_too_few(forecaster, goal_s);
+    too_few = MIN(too_few, most - 1);
+    uint32_t enough = CLAMP(2 * too_few, 1, most);
     for (; !(time_on(forecaster, enough) <= goal_s); enough = MIN(2 * enough, most)) {
         if (enough == most)
             return 0;
         too_few = enough;
     }
-    while (enough - too_few > 1) {
+    while (enough - too_few > MAX(1, slack * enough)) {
         uint32_t middle = too_few + (enough - too_few) / 2;
         *(time_on(forecaster, middle) <= goal_s ? &enough : &too_few) = middle;
     }
@@ -141,7 +155,7 @@ bool forecaster_find_limit(Arena *arena, Forecaster *forecaster) {
     }
     double idle_s = seconds_of(forecaster->replay.run->idle_ns);
     double goal_s = idle_s + MAX(forecaster->fastest_s - idle_s, 0) * NEAR_FASTEST;
-    forecaster->enough_slots = fewest_slots(forecaster, time_on_s, goal_s, most);
+    forecaster->enough_slots = fewest_slots(forecaster, time_on_s, goal_s, most, NEAR_FASTEST - 1);
     forecaster->limit = name_limit(arena, forecaster);
     return forecaster->enough_slots > 0;
 }
@@ -181,11 +195,11 @@ bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_
 
 bool forecaster_size(const Forecaster *forecaster, double deadline_s, Forecast *forecast) {
     uint32_t most = most_useful_slots(forecaster);
-    uint32_t slots = fewest_slots(forecaster, time_on_s, deadline_s, most);
+    uint32_t slots = fewest_slots(forecaster, time_on_s, deadline_s, most, 0);
     *forecast = forecast_on(forecaster, slots ? slots : forecaster->enough_slots);
     return !isnan(forecast->response_time_s);
 }
 
 uint32_t forecaster_safe_slots(const Forecaster *forecaster, double deadline_s) {
-    return fewest_slots(forecaster, high_time_on_s, deadline_s, most_useful_slots(forecaster));
+    return fewest_slots(forecaster, high_time_on_s, deadline_s, most_useful_slots(forecaster), 0);
 }
