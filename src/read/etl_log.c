@@ -86,11 +86,29 @@ static void add_line(Log *log, LogLine line, size_t number) {
     }
 }
 
+/* Mail and word processors turn a pasted line's spaces and hyphens into look-alikes. */
+static LogLine parse_line(Arena *arena, Slice text) {
+    LogLine line = log_line_parse(text);
+    if (line.kind != LINE_FOREIGN || !(slice_find(text, "\u00A0") || slice_find(text, "\u2013")))
+        return line;
+    char *plain = ARENA_NEW(arena, char, text.length);
+    size_t length = 0;
+    while (plain && text.length) {
+        char first = text.bytes[0];
+        size_t width = slice_starts_with(text, "\u00A0")   ? 2
+                       : slice_starts_with(text, "\u2013") ? 3
+                                                           : 1;
+        plain[length++] = (char)(width == 2 ? ' ' : width == 3 ? '-' : first);
+        text = slice_after(text, width);
+    }
+    return plain ? log_line_parse((Slice){plain, length}) : line;
+}
+
 static void scan(Log *log, Slice text, Job *job) {
     size_t first_broken = 0;
     begin_run(log, 1);
     for (size_t number = 1; text.length && !log->scratch.exhausted; number++) {
-        LogLine line = log_line_parse(take_line(&text));
+        LogLine line = parse_line(&log->scratch, take_line(&text));
         if (line.kind == LINE_BROKEN_COUNTERS && !first_broken)
             first_broken = number;
         add_line(log, line, number);

@@ -69,6 +69,8 @@ static void the_last_complete_run_is_used(void **state) {
                  "a x1 0/0/2/0; b x1 0/0/2/0", "3 runs");
     assert_steps(STAMP "a.0 - ERROR: no table\n" STEP("a.0", 1), "a x1 0/0/1/0",
                  "the run logged errors");
+    assert_steps(STEP("a.0", 1) "2024/05/07 13:54:39\u00A0– b.0 – Done" COUNTERS,
+                 "a x1 0/0/1/0; b x1 1/2/3/4", NULL);
     assert_steps(STEP("a.0", 1) STEP("b.0", 1.5), "a x1 0/0/1/0", "line 2: left out a step");
 }
 
