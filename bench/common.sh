@@ -28,12 +28,15 @@ mean() { awk '{ sum += $1 } END { if (!NR) exit 1; print sum / NR }'; }
 # measure REPEATS COMMAND...: sets wall_s to the median time and peak_mb to the highest memory.
 # shellcheck disable=SC2034 # The caller reads them.
 measure() {
-    local repeats=$1 report start times=() peaks=()
+    local repeats=$1 report messages start times=() peaks=()
     shift
     report=$(mktemp)
     while ((repeats-- > 0)); do
         start=$EPOCHREALTIME
-        /usr/bin/time -f %M -o "$report" "$@" >/dev/null
+        if ! messages=$(/usr/bin/time -f %M -o "$report" "$@" 2>&1 >/dev/null); then
+            echo "$* failed: $messages" >&2
+            exit 1
+        fi
         times+=("$(calc "$EPOCHREALTIME - $start")")
         peaks+=("$(calc "$(<"$report") * 1024 / 1e6")")
     done

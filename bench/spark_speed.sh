@@ -23,7 +23,10 @@ record() {
 # The first request for an application's jobs replays its log. Start-up and listing are left out.
 time_history_server() {
     local id start
-    history_start "${real%/*}" 1
+    # The server takes what follows a dot in a name for a codec.
+    mkdir -p "$cache/spark/served"
+    ln -f "$real" "$cache/spark/served/large"
+    history_start "$cache/spark/served" 1
     id=$(history_get applications | jq -r '.[0].id')
     start=$EPOCHREALTIME
     history_get "applications/$id/jobs" >/dev/null

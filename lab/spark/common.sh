@@ -32,6 +32,7 @@ history_start() {
             return
         fi
         kill -0 "$history_pid" 2>/dev/null || break
+        ! grep -q "^Exception while" "$output" || break
         sleep 0.3
     done
     echo "the History Server did not list $2 applications in $folder: see $output" >&2
