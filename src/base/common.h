@@ -13,16 +13,13 @@
 
 #if defined(__GNUC__)
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
 #define PREFETCH(address) __builtin_prefetch(address)
 #else
 #define PRINTF_LIKE(format_at, first_at)
 #define PREFETCH(address) ((void)(address))
-#endif
 
-/* How many items ahead of a loop to prefetch. */
-enum {
-    PREFETCH_AHEAD = 24
-};
+#endif
 
 /* An index that refers to nothing. */
 #define NO_ID UINT32_MAX

@@ -74,10 +74,8 @@ static bool summarise(Arena *arena, Arena *scratch, const Trace *trace, const Gr
     Tally tally;
     return tally_start(scratch, trace, graph, queries, run ? names_count(&run->queries) : 0,
                        &tally) &&
-           participation_summarise(graph, &tally, &explanation->whole, 1, arena,
-                                   &explanation->rows) &&
-           participation_summarise(graph, &tally, explanation->windows.items,
-                                   explanation->windows.count, arena, &explanation->rows);
+           participation_summarise(graph, &tally, &explanation->whole, explanation->windows, arena,
+                                   &explanation->rows);
 }
 
 /* `made` is the trace again if it was made from a run, and can be let go of early. */

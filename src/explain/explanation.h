@@ -21,7 +21,7 @@ typedef struct {
     size_t activity_count, message_count;
     Rows rows;
     Summary whole;
-    ARRAY(Summary) windows;
+    Summaries windows;
     ARRAY(Finding) findings;
     Grouping shown; /* the one table that text shows; GROUPING_COUNT: all of them */
 } Explanation;

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     int64_t start_ns, end_ns;
     size_t first_edge, last_edge;
+    PathCount paths;
 } Span;
 
 static void gather_crossing(Sweep *sweep, int64_t end_ns) {
@@ -36,8 +37,13 @@ static void gather_crossing(Sweep *sweep, int64_t end_ns) {
 
 static inline void count_back(Sweep *sweep, const Edge *edge, PathCount paths,
                               int64_t window_start_ns, Span *span) {
-    int64_t from_ns = sweep->vertex_ns[edge->from];
-    span->start_ns = MIN(span->start_ns, from_ns);
+    int64_t from_ns = MAX(sweep->vertex_ns[edge->from], window_start_ns);
+    if (from_ns < span->start_ns) {
+        span->start_ns = from_ns;
+        span->paths = (PathCount){0};
+    }
+    if (from_ns == span->start_ns && edge->piece_count)
+        path_count_add(&span->paths, paths);
     if (from_ns > window_start_ns)
         path_count_add(&sweep->vertices[edge->from].paths_to_end, paths);
 }
@@ -57,35 +63,20 @@ static Span count_paths(Sweep *sweep, int64_t window_start_ns, int64_t end_ns) {
         if (paths.mantissa > 0)
             count_back(sweep, edge, paths, window_start_ns, &span);
     }
-    span.start_ns = MAX(span.start_ns, window_start_ns);
+
     span.first_edge = sweep->unvisited;
     return span;
 }
 
-static PathCount count_all_paths(const Sweep *sweep, Span span) {
-    PathCount all = {0};
-    for (size_t i = 0; i < sweep->crossing.count; i++)
-        if (sweep->vertex_ns[sweep->edges[sweep->crossing.items[i]].from] <= span.start_ns)
-            path_count_add(&all, ONE_PATH);
-    for (size_t i = span.first_edge; i < span.last_edge; i++) {
-        const Edge *edge = &sweep->edges[i];
-        if (sweep->vertex_ns[edge->from] <= span.start_ns &&
-            sweep->vertex_ns[edge->to] > span.start_ns)
-            path_count_add(&all, sweep->vertices[edge->to].paths_to_end);
-    }
-    return all;
-}
-
 /* Tallies the edge, which `paths` paths continue from, and returns its weight. */
-static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, PathCount all,
-                           Span span) {
+static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, Span span) {
     int64_t from_ns = sweep->vertex_ns[edge->from], to_ns = sweep->vertex_ns[edge->to];
     if (to_ns <= span.start_ns)
         return 0;
     const VertexState *from = &sweep->vertices[edge->from];
     double weight = 0;
     if (from_ns <= span.start_ns)
-        weight = path_count_fraction(paths, all);
+        weight = path_count_fraction(paths, span.paths);
     else if (from->weight > 0)
         weight = from->weight * path_count_fraction(paths, from->paths_to_end);
     /* Arithmetic on numbers near the smallest double is slow, and they change no result. */
@@ -97,23 +88,17 @@ static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, Path
 }
 
 static void weigh_span(Sweep *sweep, Span span) {
-    PathCount all = count_all_paths(sweep, span);
+
     size_t crossing_count = sweep->crossing.count;
     for (size_t i = span.first_edge; i < span.last_edge; i++) {
         const Edge *edge = &sweep->edges[i];
-        if (i + PREFETCH_AHEAD < span.last_edge) {
-            const Piece *pieces =
-                sweep->tally->graph->pieces.items + edge[PREFETCH_AHEAD].first_piece;
-            PREFETCH(pieces);
-            PREFETCH(pieces + edge[PREFETCH_AHEAD].piece_count);
-        }
         VertexState *to = &sweep->vertices[edge->to];
-        to->weight += weigh(sweep, edge, to->paths_to_end, all, span);
+        to->weight += weigh(sweep, edge, to->paths_to_end, span);
         if (sweep->vertex_ns[edge->from] < span.start_ns)
             ARRAY_PUSH(&sweep->scratch, sweep->crossing, (uint32_t)i);
     }
     for (size_t i = 0; i < crossing_count; i++)
-        weigh(sweep, &sweep->edges[sweep->crossing.items[i]], ONE_PATH, all, span);
+        weigh(sweep, &sweep->edges[sweep->crossing.items[i]], ONE_PATH, span);
 }
 
 static void sweep_window(Sweep *sweep, int64_t start_ns, int64_t end_ns) {
@@ -133,18 +118,27 @@ static void sweep_window(Sweep *sweep, int64_t start_ns, int64_t end_ns) {
     }
 }
 
-bool participation_summarise(const Graph *graph, Tally *tally, Summary *summaries, size_t count,
+static bool sweep_windows(Sweep *sweep, const Graph *graph, Summary *windows, size_t count,
+                          Arena *arena, Rows *rows) {
+    sweep->unvisited = graph->edges.count;
+    sweep->crossing.count = 0;
+    for (size_t i = count; i-- > 0;) {
+        sweep_window(sweep, windows[i].start_ns, windows[i].end_ns);
+        if (sweep->scratch.exhausted || !tally_close_window(sweep->tally, arena, rows, &windows[i]))
+            return false;
+    }
+    return true;
+}
+
+bool participation_summarise(const Graph *graph, Tally *tally, Summary *whole, Summaries windows,
                              Arena *arena, Rows *rows) {
-    Sweep sweep = {.edges = graph->edges.items,
-                   .vertex_ns = graph->vertex_ns.items,
-                   .tally = tally,
-                   .unvisited = graph->edges.count};
+    Sweep sweep = {
+        .edges = graph->edges.items, .vertex_ns = graph->vertex_ns.items, .tally = tally};
     sweep.vertices = ARENA_NEW(&sweep.scratch, VertexState, graph->vertex_ns.count);
-    bool summarised = sweep.vertices != NULL;
-    for (size_t i = count; summarised && i-- > 0;) {
-        sweep_window(&sweep, summaries[i].start_ns, summaries[i].end_ns);
-        summarised =
-            tally_close_window(tally, arena, rows, &summaries[i]) && !sweep.scratch.exhausted;
+    bool summarised = sweep.vertices && sweep_windows(&sweep, graph, whole, 1, arena, rows);
+    if (summarised && windows.count) {
+        memset(sweep.vertices, 0, graph->vertex_ns.count * sizeof *sweep.vertices);
+        summarised = sweep_windows(&sweep, graph, windows.items, windows.count, arena, rows);
     }
     arena_free(&sweep.scratch);
     return summarised;

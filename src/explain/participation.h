@@ -13,6 +13,6 @@
 
 #include "explain/summary.h"
 
-/* Fills `count` summaries, whose times are set: adjacent windows that cover the graph, in order. */
-bool participation_summarise(const Graph *graph, Tally *tally, Summary *summaries, size_t count,
+/* Fills summaries whose times are set. The windows, if any, are in order and cover the whole. */
+bool participation_summarise(const Graph *graph, Tally *tally, Summary *whole, Summaries windows,
                              Arena *arena, Rows *rows);

@@ -21,8 +21,11 @@ bool tally_start(Arena *scratch, const Trace *trace, const Graph *graph,
     size_t sizes[GROUPING_COUNT] = {ACTIVITY_TYPE_COUNT, names_count(&trace->workers),
                                     names_count(&trace->operators), graph->links.count,
                                     query_count};
-    *tally = (Tally){.graph = graph, .operator_queries = operator_queries, .window = 1};
-    tally->instance_windows = ARENA_NEW(scratch, uint32_t, graph->instance_count);
+    *tally = (Tally){.scratch = scratch,
+                     .graph = graph,
+                     .lane_workers = trace->lane_workers.items,
+                     .operator_queries = operator_queries};
+    tally->lane_operators = ARENA_NEW(scratch, uint32_t, trace->lane_workers.count);
     for (Grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         tally->totals[grouping] = ARENA_NEW(scratch, Total, sizes[grouping]);
         tally->listed[grouping].items = ARENA_NEW(scratch, uint32_t, sizes[grouping]);
@@ -56,13 +59,35 @@ static const Piece *piece_after(const Piece *pieces, size_t count, int64_t time_
     return pieces;
 }
 
-static void add_operator_piece(Tally *tally, const Piece *piece, double ns, double weight) {
+/* True the first time in a window that the lane processes the operator. Most lanes keep to one, and
+ * never need the map. */
+static bool is_new_instance(Tally *tally, uint32_t lane, uint32_t op) {
+    uint32_t last = tally->lane_operators[lane] - 1;
+    if (last == op)
+        return false;
+    tally->lane_operators[lane] = op + 1;
+    if (last == NO_ID)
+        return ARRAY_PUSH(tally->scratch, tally->busy_lanes, lane);
+    bool is_new = id_map_get(&tally->instances, id_pair(lane, op)) == NO_ID;
+    id_map_put(tally->scratch, &tally->instances, id_pair(lane, last), 0);
+    return is_new;
+}
+
+static void forget_instances(Tally *tally) {
+    for (size_t i = 0; i < tally->busy_lanes.count; i++)
+        tally->lane_operators[tally->busy_lanes.items[i]] = 0;
+    tally->busy_lanes.count = 0;
+    arena_release(tally->scratch, tally->instances.slots);
+    tally->instances = (IdMap){0};
+}
+
+static inline void add_operator_piece(Tally *tally, uint32_t lane, const Piece *piece, double ns,
+                                      double weight) {
     Total *total = add(tally, BY_OPERATOR, piece->op, weight * ns, ns);
     if (piece->type != ACTIVITY_PROCESSING)
         return;
     total->critical_processing_ns += weight * ns;
-    total->lanes += tally->instance_windows[piece->instance] != tally->window;
-    tally->instance_windows[piece->instance] = tally->window;
+    total->lanes += is_new_instance(tally, lane, piece->op);
 }
 
 void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, double weight) {
@@ -83,11 +108,11 @@ void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, 
         }
         add(tally, BY_ACTIVITY, piece->type, weight * ns, ns);
         if (piece->op != NO_ID)
-            add_operator_piece(tally, piece, ns, weight);
+            add_operator_piece(tally, edge->owner, piece, ns, weight);
         busy_ns += ns;
     }
     if (busy_ns > 0 || weight > 0)
-        add(tally, BY_WORKER, edge->owner, weight * edge_ns, busy_ns);
+        add(tally, BY_WORKER, tally->lane_workers[edge->owner], weight * edge_ns, busy_ns);
 }
 
 void tally_unknown(Tally *tally, int64_t ns) {
@@ -143,6 +168,6 @@ bool tally_close_window(Tally *tally, Arena *arena, Rows *rows, Summary *summary
         rows->count += count;
     }
     summary->first_row[GROUPING_COUNT] = rows->count;
-    tally->window++;
-    return true;
+    forget_instances(tally);
+    return !tally->scratch->exhausted;
 }

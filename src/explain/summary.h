@@ -33,6 +33,8 @@ typedef struct {
     size_t first_row[GROUPING_COUNT + 1];
 } Summary;
 
+typedef ARRAY(Summary) Summaries;
+
 typedef struct {
     double critical_ns, busy_ns, critical_processing_ns;
     uint32_t lanes;
@@ -41,12 +43,15 @@ typedef struct {
 
 /* The totals of the window at hand. */
 typedef struct {
+    Arena *scratch;
     const Graph *graph;
+    const uint32_t *lane_workers;
     const uint32_t *operator_queries; /* or NULL */
     Total *totals[GROUPING_COUNT];
     IdArray listed[GROUPING_COUNT];
-    uint32_t *instance_windows; /* the last window in which each instance was seen */
-    uint32_t window;
+    uint32_t *lane_operators; /* what each lane last processed in this window, plus 1 */
+    IdArray busy_lanes;
+    IdMap instances; /* the pairs of lane and operator with processing in this window */
 } Tally;
 
 /* `operator_queries` may be NULL. False if memory runs out. */

@@ -6,6 +6,8 @@
 
 /* A task's three measured parts are each rounded to a millisecond. */
 #define ROUNDING_NS (3 * NS_PER_MS)
+/* It takes more than rounding to doubt the number of slots that the log states. */
+#define DOUBT_NS (100 * NS_PER_MS)
 /* How late the driver is taken to stamp the end of a task that has no metrics. */
 #define LONGEST_HANDLING_NS NS_PER_S
 
@@ -34,14 +36,15 @@ static int64_t earliest_release_ns(const Task *task) {
 }
 
 /* With every slot busy on paper: the task that had in truth left its slot, or NO_ID. */
-static uint32_t overlapped_task(const Assignment *assignment, Slots *slots, int64_t launch_ns) {
+static uint32_t overlapped_task(const Assignment *assignment, Slots *slots, int64_t launch_ns,
+                                bool knows_slots) {
     Heap *heaps[] = {&slots->by_release, &slots->by_executor_end};
     for (size_t i = 0; i < COUNT_OF(heaps); i++) {
         drop_vacated(assignment, heaps[i]);
         uint32_t id = heaps[i]->count ? heaps[i]->items[0].id : NO_ID;
         const Task *task = id == NO_ID ? NULL : &assignment->run->tasks.items[id];
-        if (task && task->launch_ns < launch_ns &&
-            earliest_release_ns(task) <= launch_ns + ROUNDING_NS)
+        if (task && (knows_slots || task->launch_ns < launch_ns) &&
+            earliest_release_ns(task) <= launch_ns + (knows_slots ? DOUBT_NS : ROUNDING_NS))
             return id;
     }
     return NO_ID;
@@ -55,9 +58,10 @@ static uint32_t predecessor_of(Assignment *assignment, Slots *slots, const Task 
     }
     if (slots->released.count)
         return slots->released.items[--slots->released.count];
-    if (slots->opened < assignment->run->executors.items[task->executor].slots)
+    uint32_t known = assignment->run->executors.items[task->executor].slots;
+    if (slots->opened < known)
         return NO_ID;
-    return overlapped_task(assignment, slots, task->launch_ns);
+    return overlapped_task(assignment, slots, task->launch_ns, known > 0);
 }
 
 static void place_task(Assignment *assignment, Slots *slots, uint32_t id) {

@@ -3,6 +3,7 @@
 #include "predict/replay.h"
 
 #include "base/heap.h"
+#include "base/tournament.h"
 
 #include <math.h>
 
@@ -40,7 +41,11 @@ typedef struct {
     Pool *pools;
     IdArray waiting_pools;
     uint32_t *next_due; /* by task: links a stage's due repeats; 0 until it has been due */
-    Heap events, running;
+    Heap events;
+    Tournament finishes; /* by slot, on the progress clock */
+    uint32_t *slot_tasks;
+    uint32_t *slots; /* from index `running` on, the free ones */
+    uint32_t slot_count, running;
     int64_t now_ns, progress_ns, end_ns;
     double demand, hosts;
 } Simulation;
@@ -178,7 +183,7 @@ static bool has_slot_for(const Simulation *sim, const ReplayTask *task) {
         /* If most slots stood idle, more of them would too. */
         slots = 2 * supply < task->supply.present ? peak : slots;
     }
-    return sim->running.count * peak < supply * slots;
+    return sim->running * peak < supply * slots;
 }
 
 static void launch(Simulation *sim, Pool *pool, NodeState *stage, uint32_t id) {
@@ -191,8 +196,9 @@ static void launch(Simulation *sim, Pool *pool, NodeState *stage, uint32_t id) {
     }
     pool->running++;
     sim->demand += task->demand;
-    heap_push(&sim->arena, &sim->running, later(sim->progress_ns, sim->scenario.costs->task_ns[id]),
-              id);
+    uint32_t slot = sim->slots[sim->running++];
+    sim->slot_tasks[slot] = id;
+    tournament_set(&sim->finishes, slot, later(sim->progress_ns, sim->scenario.costs->task_ns[id]));
     if (task->next_attempt != NO_ID && tasks[task->next_attempt].is_copy)
         schedule(sim, later(sim->now_ns, tasks[task->next_attempt].hold_ns), REPEAT_IS_DUE,
                  task->next_attempt);
@@ -200,8 +206,7 @@ static void launch(Simulation *sim, Pool *pool, NodeState *stage, uint32_t id) {
 
 static void fill_slots(Simulation *sim) {
     uint32_t *waiting = sim->waiting_pools.items;
-    while (sim->running.count < sim->scenario.slots && sim->waiting_pools.count &&
-           !sim->arena.exhausted) {
+    while (sim->running < sim->slot_count && sim->waiting_pools.count && !sim->arena.exhausted) {
         size_t neediest = 0;
         for (size_t i = 1; i < sim->waiting_pools.count; i++)
             if (sim->pools[waiting[i]].running < sim->pools[waiting[neediest]].running)
@@ -221,8 +226,10 @@ static void fill_slots(Simulation *sim) {
     }
 }
 
-static void finish_task(Simulation *sim, uint32_t id) {
-    const ReplayTask *task = &sim->replay->tasks[id];
+static void finish_task(Simulation *sim, uint32_t slot) {
+    const ReplayTask *task = &sim->replay->tasks[sim->slot_tasks[slot]];
+    sim->slots[--sim->running] = slot;
+    tournament_set(&sim->finishes, slot, TOURNAMENT_OUT);
     uint32_t node = sim->first_stage + task->stage;
     sim->pools[sim->replay->nodes.items[node].pool].running--;
     sim->demand -= task->demand;
@@ -240,13 +247,14 @@ static int64_t scaled(int64_t ns, double factor) {
 static void step(Simulation *sim) {
     double stretch = contention_stretch(&sim->scenario.host, sim->demand / sim->hosts);
     int64_t event_ns = sim->events.count ? sim->events.items[0].key : INT64_MAX;
-    if (sim->running.count) {
-        int64_t left_ns = sim->running.items[0].key - sim->progress_ns;
+    if (sim->running) {
+        Keyed first = tournament_winner(&sim->finishes);
+        int64_t left_ns = first.key - sim->progress_ns;
         int64_t finish_ns = later(sim->now_ns, scaled(left_ns, stretch));
         if (finish_ns < event_ns) {
             sim->now_ns = finish_ns;
             sim->progress_ns += left_ns;
-            finish_task(sim, heap_pop(&sim->running).id);
+            finish_task(sim, first.id);
             return;
         }
         sim->progress_ns += MIN(scaled(event_ns - sim->now_ns, 1 / stretch), left_ns);
@@ -257,8 +265,17 @@ static void step(Simulation *sim) {
 }
 
 static bool has_more_now(const Simulation *sim) {
-    return (sim->running.count && sim->running.items[0].key == sim->progress_ns) ||
+    return tournament_winner(&sim->finishes).key == sim->progress_ns ||
            (sim->events.count && sim->events.items[0].key == sim->now_ns);
+}
+
+static void set_up_slots(Simulation *sim) {
+    sim->slot_count = (uint32_t)MIN(sim->scenario.slots, sim->replay->run->tasks.count);
+    sim->slot_tasks = ARENA_NEW(&sim->arena, uint32_t, sim->slot_count);
+    sim->slots = ARENA_NEW(&sim->arena, uint32_t, sim->slot_count);
+    for (uint32_t slot = 0; sim->slots && slot < sim->slot_count; slot++)
+        sim->slots[slot] = slot;
+    tournament_start(&sim->arena, &sim->finishes, sim->slot_count);
 }
 
 static void set_up_nodes(Simulation *sim) {
@@ -289,9 +306,10 @@ double replay_time_s(const Replay *replay, Scenario scenario) {
     sim.nodes = ARENA_NEW(&sim.arena, NodeState, replay->nodes.count);
     sim.pools = ARENA_NEW(&sim.arena, Pool, replay->pool_count);
     sim.next_due = ARENA_NEW(&sim.arena, uint32_t, run->tasks.count);
+    set_up_slots(&sim);
     if (!sim.arena.exhausted)
         set_up_nodes(&sim);
-    while ((sim.events.count || sim.running.count) && !sim.arena.exhausted) {
+    while ((sim.events.count || sim.running) && !sim.arena.exhausted) {
         step(&sim);
         if (!has_more_now(&sim))
             fill_slots(&sim);
