@@ -5,17 +5,9 @@
 #include "read/calibration_file.h"
 #include "report/forecast.h"
 
-/* Of the largest executor; 0 where the driver runs the tasks itself. */
-static uint32_t executor_slots(const Run *run) {
-    uint32_t slots = 0;
-    for (size_t i = 0; i < run->executors.count; i++)
-        if (!run->executors.items[i].is_local)
-            slots = MAX(slots, run->executors.items[i].slots);
-    return slots;
-}
-
-static bool choose_host(Arena *arena, const Options *options, HostModel *host, Error *error) {
-    *host = (HostModel){.cores = options->host_cores};
+static bool choose_host(Arena *arena, const Run *run, const Options *options, HostModel *host,
+                        Error *error) {
+    *host = (HostModel){.cores = options->host_cores, .executor_slots = run_executor_slots(run)};
     if (!options->calibration_path)
         return true;
     Calibration *calibration = ARENA_NEW(arena, Calibration, 1);
@@ -47,7 +39,7 @@ static RunAnswer *start_answer(const Job *job, const Options *options, Answer *a
                                Error *error) {
     HostModel host;
     if (!refuse_flow_options(job, options, error) ||
-        !choose_host(&answer->arena, options, &host, error))
+        !choose_host(&answer->arena, job->run, options, &host, error))
         return NULL;
     RunAnswer *content = ARENA_NEW(&answer->arena, RunAnswer, 1);
     if (!content || !forecaster_start(&answer->arena, job->run, host, &content->forecaster)) {
@@ -66,7 +58,7 @@ static RunAnswer *start_answer(const Job *job, const Options *options, Answer *a
         error_no_memory(error);
         return NULL;
     }
-    content->executor_slots = executor_slots(job->run);
+    content->executor_slots = host.executor_slots;
     answer->content = content;
     return content;
 }

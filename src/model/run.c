@@ -84,6 +84,14 @@ bool run_complete(Arena *arena, Run *run) {
     return run_assign_slots(arena, run) && run_order_jobs(arena, run);
 }
 
+uint32_t run_executor_slots(const Run *run) {
+    uint32_t slots = 0;
+    for (size_t i = 0; i < run->executors.count; i++)
+        if (!run->executors.items[i].is_local)
+            slots = MAX(slots, run->executors.items[i].slots);
+    return slots;
+}
+
 int64_t task_ready_ns(const Run *run, const Task *task) {
     if (task->previous_attempt == NO_ID)
         return run->stages.items[task->stage].submit_ns;

@@ -131,6 +131,9 @@ static inline bool task_holds_stage(const Run *run, const Task *task) {
     return task->outcome != TASK_KILLED && task->end_ns <= run->stages.items[task->stage].end_ns;
 }
 
+/* Of the largest executor; 0 where the driver runs the tasks itself. */
+uint32_t run_executor_slots(const Run *run);
+
 /* When nothing but a slot was lacking for the task. */
 int64_t task_ready_ns(const Run *run, const Task *task);
 /* True if it was launched because its slot came free, rather than because it became ready. */

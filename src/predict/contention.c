@@ -86,7 +86,8 @@ bool contention_measure(const Run *run, const HostModel *host, TaskLoad *loads) 
         return true;
     /* A task that queued for a core looks as if it had waited by choice. So first find how crowded
      * its host could have been, and give it back that much. */
-    if (!measure_stretches(run, &(HostModel){.cores = host->cores}, loads))
+    if (!measure_stretches(
+            run, &(HostModel){.cores = host->cores, .executor_slots = host->executor_slots}, loads))
         return false;
     bool knows_cpu = !isnan(run_cpu_fraction(run));
     for (size_t i = 0; knows_cpu && i < run->tasks.count; i++)

@@ -16,15 +16,17 @@
 typedef struct {
     uint32_t cores;          /* of each host; 0: every slot has a core to itself */
     const AlphaCurve *alpha; /* or NULL */
+    uint32_t executor_slots; /* 0: the driver's process runs the tasks */
 } HostModel;
 
-/* What a JVM's compiler, collector and messaging take while tasks compute. */
+/* What the compiler, collector and messaging of one JVM take while tasks compute. */
 #define ENGINE_CORES 0.25
 
 static inline double contention_stretch(const HostModel *host, double demand) {
     if (!host->cores)
         return 1;
-    double engine = ENGINE_CORES * MIN(demand, 1);
+    double processes = MIN(demand, 1) + (host->executor_slots ? demand / host->executor_slots : 0);
+    double engine = ENGINE_CORES * processes;
     return MAX(1, (demand + engine) / host->cores) *
            (demand > 1 ? alpha_curve_at(host->alpha, host->cores, demand) : 1);
 }

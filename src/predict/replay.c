@@ -65,8 +65,10 @@ static void schedule(Simulation *sim, int64_t time_ns, EventKind kind, uint32_t 
 static void open_gate(Simulation *sim, uint32_t node) {
     if (--sim->nodes[node].awaited)
         return;
-    int64_t lead_ns = node < sim->first_stage ? sim->scenario.costs->job_gap_ns[node]
-                                              : delay(sim, sim->replay->nodes.items[node].lead_ns);
+    const ReplayNode *stage = &sim->replay->nodes.items[node];
+    int64_t lead_ns = node < sim->first_stage
+                          ? sim->scenario.costs->job_gap_ns[node]
+                          : later(stage->loading_ns, delay(sim, stage->lead_ns));
     schedule(sim, later(sim->now_ns, lead_ns), NODE_STARTS, node);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
 /* The nodes are the jobs, then the stages, then gates: nodes with no work, which join jobs. */
 typedef struct {
     int64_t lead_ns, tail_ns; /* the driver's time before its submission, and after its work */
+    int64_t loading_ns;       /* stages only: before their first tasks can start */
     uint32_t awaited;         /* nodes that must end before it starts */
     uint32_t holders;         /* tasks or stages that must end before it ends */
     Range followers;          /* in Replay.followers: nodes that await it */

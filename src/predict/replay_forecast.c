@@ -8,7 +8,7 @@
 
 /* The range. Waiting repeats closely from run to run; computing does not, and it changes with the
  * company that it keeps. docs/accuracy.md says how often reruns fall inside. */
-static const double WAITING_NOISE = 0.015, COMPUTING_NOISE = 0.08, NOISE_PER_DOUBLING = 0.25;
+static const double WAITING_NOISE = 0.015, COMPUTING_NOISE = 0.15, NOISE_PER_DOUBLING = 0.25;
 static const double NEAR_FASTEST = 1.05;
 
 static bool has_parallel_stages(const Replay *replay) {
