@@ -4,109 +4,6 @@
 
 #include <math.h>
 
-/* Sets the task's hold, and returns the scheduler's delay that it instead spent in its slot. */
-static int64_t place_launch_delay(const Run *run, const Task *task, int64_t previous_launch_ns,
-                                  ReplayTask *replayed) {
-    if (replayed->is_copy)
-        replayed->hold_ns = task->launch_ns - run->tasks.items[task->previous_attempt].launch_ns;
-    if (task_waited_for_slot(run, task))
-        return task->launch_ns - run->tasks.items[task->previous_on_slot].release_ns;
-    if (replayed->is_repeat)
-        return task->launch_ns - task_ready_ns(run, task);
-    replayed->hold_ns = MAX(task->launch_ns - previous_launch_ns, 0);
-    replayed->awaited_executor = run->executors.items[task->executor].added_ns > previous_launch_ns;
-    return 0;
-}
-
-typedef struct {
-    SlotSupply *supplies;
-    uint32_t *places; /* each task's index in the replay */
-    TaskLoad *loads;
-} TaskNotes;
-
-/* Time that all tasks of a stage's first wave lose together: to a stall of the driver, and to
- * fetching and loading the stage's code. On fewer slots it is lost once, not once for each task. */
-typedef struct {
-    uint32_t tasks;
-    int64_t delay_ns, loading_ns;
-} WarmUp;
-
-static WarmUp measure_warm_up(const Replay *replay, const Stage *stage) {
-    WarmUp first = {0, INT64_MAX, INT64_MAX}, later = first;
-    for (uint32_t i = 0; i < stage->tasks.count; i++) {
-        const Task *task = replay_task(replay, stage->tasks.first + i);
-        bool is_first = !later.tasks && task->previous_attempt == NO_ID &&
-                        !task_waited_for_slot(replay->run, task);
-        WarmUp *wave = is_first ? &first : &later;
-        int64_t delay_ns = task->has_metrics ? task_slot_ns(task) - task_executor_ns(task) : 0;
-        wave->tasks++;
-        wave->delay_ns = CLAMP(delay_ns, 0, wave->delay_ns);
-        wave->loading_ns = MIN(wave->loading_ns, MIN(task->deserialize_ns, task_slot_ns(task)));
-    }
-    if (!first.tasks)
-        return (WarmUp){0};
-    first.delay_ns -= later.tasks ? MIN(later.delay_ns, first.delay_ns) : 0;
-    first.loading_ns -= later.tasks ? MIN(later.loading_ns, first.loading_ns) : 0;
-    return first;
-}
-
-static void prepare_task(Replay *replay, const TaskNotes *notes, uint32_t at) {
-    const Run *run = replay->run;
-    uint32_t id = run->stage_tasks[at];
-    const Task *task = &run->tasks.items[id];
-    ReplayTask *replayed = &replay->tasks[at];
-    notes->places[id] = at;
-    *replayed = (ReplayTask){.result_ns = task->end_ns - task->release_ns,
-                             .next_attempt = NO_ID,
-                             .supply = notes->supplies[id],
-                             .stage = task->stage,
-                             .demand = notes->loads[id].demand,
-                             .is_repeat = task->previous_attempt != NO_ID,
-                             .holds_stage = task_holds_stage(run, task)};
-    if (replayed->is_repeat) {
-        replayed->is_copy = task->launch_ns < run->tasks.items[task->previous_attempt].release_ns;
-        replay->tasks[notes->places[task->previous_attempt]].next_attempt = at;
-    }
-    replay->nodes.items[run->jobs.count + task->stage].holders += replayed->holds_stage;
-}
-
-static void prepare_stage_tasks(Replay *replay, const TaskNotes *notes, uint32_t stage_id) {
-    const Run *run = replay->run;
-    const Stage *stage = &run->stages.items[stage_id];
-    WarmUp warm_up = measure_warm_up(replay, stage);
-    int64_t previous_launch_ns = stage->submit_ns;
-    for (uint32_t i = 0; i < stage->tasks.count; i++) {
-        uint32_t at = stage->tasks.first + i;
-        prepare_task(replay, notes, at);
-        const Task *task = replay_task(replay, at);
-        ReplayTask *replayed = &replay->tasks[at];
-        int64_t shared_ns = i < warm_up.tasks ? warm_up.delay_ns + warm_up.loading_ns : 0;
-        double stretch = notes->loads[run->stage_tasks[at]].stretch;
-        replay->costs.task_ns[at] = place_launch_delay(run, task, previous_launch_ns, replayed) +
-                                    llround((double)(task_slot_ns(task) - shared_ns) / stretch);
-        replayed->overhead_ns =
-            (float)MAX((double)replay->costs.task_ns[at] - (double)task_work_ns(task) / stretch, 0);
-        if (!replayed->is_repeat)
-            previous_launch_ns = task->launch_ns + (i + 1 == warm_up.tasks ? shared_ns : 0);
-    }
-    ReplayNode *node = &replay->nodes.items[run->jobs.count + stage_id];
-    node->lead_ns += warm_up.delay_ns;
-    node->loading_ns = warm_up.loading_ns;
-}
-
-static bool prepare_tasks(Arena *scratch, Replay *replay) {
-    const Run *run = replay->run;
-    TaskNotes notes = {ARENA_NEW(scratch, SlotSupply, run->tasks.count),
-                       ARENA_NEW(scratch, uint32_t, run->tasks.count),
-                       ARENA_NEW(scratch, TaskLoad, run->tasks.count)};
-    if (scratch->exhausted || !contention_measure(run, &replay->host, notes.loads) ||
-        !slot_supply_measure(run, notes.supplies))
-        return false;
-    for (uint32_t stage = 0; stage < run->stages.count; stage++)
-        prepare_stage_tasks(replay, &notes, stage);
-    return true;
-}
-
 typedef ARRAY(Keyed) Waits; /* key: the node that is awaited; id: the one that waits */
 
 static void add_wait(Arena *scratch, Waits *waits, size_t awaited, size_t waiting) {
@@ -219,8 +116,8 @@ bool replay_prepare(Arena *arena, const Run *run, HostModel host, Replay *replay
     prepare_stages(&scratch, replay, &waits);
     prepare_jobs(arena, &scratch, replay, &waits);
     bool prepared = link_followers(arena, &scratch, replay, &waits) &&
-                    rank_stages(arena, &scratch, replay) && prepare_tasks(&scratch, replay) &&
-                    !scratch.exhausted;
+                    rank_stages(arena, &scratch, replay) &&
+                    replay_prepare_tasks(&scratch, replay) && !scratch.exhausted;
     arena_free(&scratch);
     return prepared;
 }
