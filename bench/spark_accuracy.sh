@@ -10,8 +10,8 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=lab/spark/common.sh
 source "$root/lab/spark/common.sh"
 runs=$cache/spark/runs
-predictions=$cache/spark/accuracy.tsv
-gains=$cache/spark/gains.tsv
+predictions=$cache/spark/accuracy.tsv.$$
+gains=$cache/spark/gains.tsv.$$
 shapes=(waves tail pipeline diamond gaps concurrent threads iterative)
 queries=(q1 q3 q5 q10 q12 q18)
 causes=(straggler.4 skew.4 driver.4 gc.4 retry.4 tiny.4 idle.8 spill.2 shuffle.2)
@@ -183,7 +183,9 @@ score() {
     heading "All predictions"
     row "reruns inside the range" "$(inside_range 'waiting|local|executors')" % 'x >= 75 && x <= 95'
     report_gains
-    printf '\nEvery row is in %s and %s\n' "$predictions" "$gains"
+    mv "$predictions" "${predictions%.*}"
+    mv "$gains" "${gains%.*}"
+    printf '\nEvery row is in %s and %s\n' "${predictions%.*}" "${gains%.*}"
     finish
 }
 
