@@ -50,6 +50,13 @@ static bool check_overlap(Context *context, const Job *record, const MeasuredRun
             &context->answer->arena, &context->answer->warnings,
             "%s: %zu of its %zu steps are not in the flow; is it a run of another version?",
             record->source, run->steps.count - shared, run->steps.count);
+    size_t uncosted = 0;
+    for (size_t i = 0; i < context->setup->flow.operators.count; i++)
+        uncosted += !has_cost(&context->setup->flow.operators.items[i]);
+    if (measured_has_costs(run) && shared < uncosted)
+        warnings_add(&context->answer->arena, &context->answer->warnings,
+                     "%s: lacks some of the flow's steps, which are taken to have had no rows",
+                     record->source);
     return true;
 }
 

@@ -34,6 +34,23 @@ static yaml_mark_t mark_at_offset(Slice text, size_t offset) {
     return mark;
 }
 
+/* What pasting from a web page or another language leaves behind, and the parser words poorly. */
+static const char *likely_cause(Slice text, size_t last_line) {
+    for (size_t number = 0; number <= last_line && text.length; number++) {
+        const char *end = slice_find(text, "\n");
+        size_t length = end ? (size_t)(end - text.bytes) : text.length;
+        Slice line = slice_trim((Slice){text.bytes, length});
+        if (slice_starts_with(line, "```"))
+            return "; remove the Markdown fence (```)";
+        if (slice_starts_with(line, "//") || slice_starts_with(line, "/*"))
+            return "; a comment starts with #";
+        if (slice_find(line, ":\u00A0") || slice_starts_with(line, "\u00A0"))
+            return "; replace the no-break spaces (U+00A0) with plain ones";
+        text = slice_after(text, length + 1);
+    }
+    return "";
+}
+
 static bool fail_to_parse(const Builder *builder, const yaml_parser_t *parser, Error *error) {
     if (parser->error == YAML_MEMORY_ERROR)
         return error_no_memory(error);
@@ -44,10 +61,14 @@ static bool fail_to_parse(const Builder *builder, const yaml_parser_t *parser, E
     if (parser->context)
         cause = arena_printf(builder->arena, "%s %s that starts on line %zu", cause,
                              parser->context, parser->context_mark.line + 1);
-    if (strstr(parser->problem, "cannot start any token"))
-        cause = "this character cannot start a value: indent with spaces rather than tabs, and "
-                "quote a name that starts with @, ` or %";
-    return fail_at(builder, parser->problem_mark, cause, error);
+    const char *hint = likely_cause(builder->text, parser->problem_mark.line);
+    if (strstr(parser->problem, "cannot start any token")) {
+        cause = "this character cannot start a value";
+        hint = *hint ? hint
+                     : ": indent with spaces, not tabs, and quote a name that starts with @ or %";
+    }
+    return fail_at(builder, parser->problem_mark, arena_printf(builder->arena, "%s%s", cause, hint),
+                   error);
 }
 
 /* A node is anchored only once it is whole, so an alias cannot make a loop. */
@@ -190,6 +211,6 @@ const YamlNode *yaml_read(Arena *arena, const char *name, Slice text, Error *err
     }
     yaml_parser_delete(&parser);
     if (is_sound && !builder.root)
-        error_set(error, "%s: holds nothing but comments", name);
+        error_set(error, "%s: is empty, or holds only comments", name);
     return is_sound ? builder.root : NULL;
 }

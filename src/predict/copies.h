@@ -9,7 +9,7 @@
 
 /* An operator that states no limit may have `default_limit` copies, unless it is a source or
  * blocks. No operator is given fewer copies than it has. */
-uint32_t copies_limit(const Scenario *scenario, uint32_t op, uint32_t default_limit);
+uint32_t copies_limit(const Scenario *scenario, uint32_t id, uint32_t default_limit);
 
 /* These change `flow`, which must be the scenario's. */
 

@@ -39,6 +39,9 @@ write_flow 'name: [a'
 refused '2:14: did not find expected'
 printf 'operators:\n\t- name: a\n' >"$flow"
 refused '2:1: this character cannot start a value: indent with spaces'
+# shellcheck disable=SC2016 # The backquotes are the point.
+printf '```yaml\noperators: []\n' >"$flow"
+refused '1:1: this character cannot start a value; remove the Markdown fence'
 printf 'operators: &loop [*loop]\n' >"$flow"
 refused '1:19: this alias names no earlier anchor'
 printf 'operators: %s\n' "$(printf '[%.0s' {1..600})" >"$flow"
