@@ -43,7 +43,8 @@ typedef struct {
 /* The cores per machine past which nothing is gained, and the time or throughput there. */
 typedef struct {
     uint32_t cores;
-    double time_s, throughput_per_s;
+    double time_s;           /* of a batch, unless it is too large to simulate again */
+    double throughput_per_s; /* of a stream */
 } Knee;
 
 bool forecast_batch(Arena *arena, const Scenario *scenario, Forecast *forecast, Error *error);

@@ -56,8 +56,6 @@ bool knee_of_batch(const Scenario *scenario, Knee *knee, Error *error) {
                             error))
         return false;
     varied.cores = knee->cores;
-    if (!batch_time_s(&varied, method, &knee->time_s, error))
-        return false;
-    knee->throughput_per_s = scenario_input(scenario) / knee->time_s;
-    return true;
+    knee->time_s = knee->throughput_per_s = NAN;
+    return method != BY_SIMULATION || batch_time_s(&varied, method, &knee->time_s, error);
 }

@@ -53,19 +53,15 @@ static bool examine_plan(Arena *scratch, const Plan *plan, double variability, S
     size_t count = plan->tasks.count;
     PoolUse *uses = ARENA_NEW(scratch, PoolUse, plan->pools.count);
     double *arrival_s = ARENA_NEW(scratch, double, count);
-    uint32_t *everything = ARENA_NEW(scratch, uint32_t, count);
-    PipelineTotals totals;
-    if (!uses || !arrival_s || !everything || !pipeline_totals_new(scratch, plan, &totals))
+    *state = (StreamState){.alpha = 1};
+    if (!uses || !arrival_s || !one_pipeline_time_s(scratch, plan, &state->utilization))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[i];
         uses[task->pool].cpu_s += task->cpu_s;
         uses[task->pool].tasks += task_contenders(task);
         uses[task->pool].copies += task->cpu_s > 0 ? task->copies : 0;
-        everything[i] = i;
     }
-    *state =
-        (StreamState){.utilization = pipeline_time_s(plan, everything, count, &totals), .alpha = 1};
     for (size_t i = 0; i < plan->pools.count; i++) {
         double alpha = pool_alpha(&plan->pools.items[i], uses[i].tasks);
         if (alpha * uses[i].cpu_s > state->cpu_s) {

@@ -17,8 +17,8 @@ bool pipeline_totals_new(Arena *arena, const Plan *plan, PipelineTotals *totals)
     return totals->pool_cpu_s && totals->pool_tasks && totals->link_send_s;
 }
 
-double pipeline_time_s(const Plan *plan, const uint32_t *tasks, size_t count,
-                       PipelineTotals *totals) {
+double pipeline_open(const Plan *plan, const uint32_t *tasks, size_t count,
+                     PipelineTotals *totals) {
     for (size_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[tasks[i]];
         totals->pool_cpu_s[task->pool] += task->cpu_s;
@@ -29,20 +29,36 @@ double pipeline_time_s(const Plan *plan, const uint32_t *tasks, size_t count,
     double time_s = 0;
     for (size_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[tasks[i]];
-        const PlanPool *pool = &plan->pools.items[task->pool];
-        double alpha = pool_alpha(pool, totals->pool_tasks[task->pool]);
-        time_s = fmax(time_s, task_time_s(task, alpha));
-        time_s = fmax(time_s, alpha * totals->pool_cpu_s[task->pool] / pool->cores);
+        time_s = fmax(time_s, pipeline_alpha(plan, totals, task) * totals->pool_cpu_s[task->pool] /
+                                  plan->pools.items[task->pool].cores);
         if (task->link != NO_ID)
             time_s = fmax(time_s, totals->link_send_s[task->link]);
     }
+    return time_s;
+}
+
+void pipeline_close(const Plan *plan, const uint32_t *tasks, size_t count, PipelineTotals *totals) {
     for (size_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[tasks[i]];
         totals->pool_cpu_s[task->pool] = totals->pool_tasks[task->pool] = 0;
         if (task->link != NO_ID)
             totals->link_send_s[task->link] = 0;
     }
-    return time_s;
+}
+
+bool one_pipeline_time_s(Arena *scratch, const Plan *plan, double *time_s) {
+    uint32_t *everything = ARENA_NEW(scratch, uint32_t, plan->tasks.count);
+    PipelineTotals totals;
+    if (!everything || !pipeline_totals_new(scratch, plan, &totals))
+        return false;
+    for (uint32_t i = 0; i < plan->tasks.count; i++)
+        everything[i] = i;
+    *time_s = pipeline_open(plan, everything, plan->tasks.count, &totals);
+    for (size_t i = 0; i < plan->tasks.count; i++) {
+        const PlanTask *task = &plan->tasks.items[i];
+        *time_s = fmax(*time_s, task_time_s(task, pipeline_alpha(plan, &totals, task)));
+    }
+    return true;
 }
 
 /* A task's copies share its work, but not faster than their one link carries it. */
@@ -94,9 +110,7 @@ static bool weigh_critical_path(Arena *scratch, const Plan *plan, TaskWeights *w
 
 bool formulas_compute(Arena *scratch, const Plan *plan, Formulas *formulas) {
     TaskWeights *weights = ARENA_NEW(scratch, TaskWeights, plan->tasks.count);
-    uint32_t *everything = ARENA_NEW(scratch, uint32_t, plan->tasks.count);
-    PipelineTotals totals;
-    if (!weights || !everything || !pipeline_totals_new(scratch, plan, &totals) ||
+    if (!weights || !one_pipeline_time_s(scratch, plan, &formulas->one_pipeline_s) ||
         !weigh_critical_path(scratch, plan, weights))
         return false;
     formulas->critical_path_s = plan->start_s + weighted_response_time_s(plan, weights);
@@ -104,9 +118,6 @@ bool formulas_compute(Arena *scratch, const Plan *plan, Formulas *formulas) {
     formulas->sum_s = plan->start_s + weighted_response_time_s(plan, weights);
     weigh_bottleneck(plan, weights);
     formulas->bottleneck_s = plan->start_s + weighted_response_time_s(plan, weights);
-    for (uint32_t i = 0; i < plan->tasks.count; i++)
-        everything[i] = i;
-    formulas->one_pipeline_s =
-        plan->start_s + pipeline_time_s(plan, everything, plan->tasks.count, &totals);
+    formulas->one_pipeline_s += plan->start_s;
     return true;
 }

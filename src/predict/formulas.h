@@ -18,15 +18,25 @@ typedef struct {
 /* Equation 1. */
 double weighted_response_time_s(const Plan *plan, const TaskWeights *weights);
 
-/* Room for pipeline_time_s, which leaves it as it found it. */
+/* What the tasks of one pipeline ask of each machine and link. */
 typedef struct {
     double *pool_cpu_s, *pool_tasks, *link_send_s;
 } PipelineTotals;
 
 bool pipeline_totals_new(Arena *arena, const Plan *plan, PipelineTotals *totals);
-/* Equations 2 and 3 for tasks that all run at once. A link counts as a machine with one core. */
-double pipeline_time_s(const Plan *plan, const uint32_t *tasks, size_t count,
-                       PipelineTotals *totals);
+/* Adds up tasks that run at once, and returns the second term of equation 3: the time of the
+ * busiest machine or link. */
+double pipeline_open(const Plan *plan, const uint32_t *tasks, size_t count, PipelineTotals *totals);
+/* Empties the totals, in a time that does not depend on the number of machines. */
+void pipeline_close(const Plan *plan, const uint32_t *tasks, size_t count, PipelineTotals *totals);
+
+static inline double pipeline_alpha(const Plan *plan, const PipelineTotals *totals,
+                                    const PlanTask *task) {
+    return pool_alpha(&plan->pools.items[task->pool], totals->pool_tasks[task->pool]);
+}
+
+/* Equations 2 and 3 for all tasks at once. False if memory runs out. */
+bool one_pipeline_time_s(Arena *scratch, const Plan *plan, double *time_s);
 
 typedef struct {
     double sum_s;           /* nothing overlaps */

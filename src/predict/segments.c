@@ -3,24 +3,42 @@
 #include "base/sort.h"
 #include "predict/formulas.h"
 
-/* When a group of segments has ended: not before the last, nor before the cores could do all their
- * work. */
+/* The computing of several segments. */
 typedef struct {
-    double last_end_s, first_start_s, cpu_s;
-    uint32_t last_added; /* plus 1 */
-} Gate;
+    double first_start_s, cpu_s;
+    uint32_t last_added; /* a segment, plus 1 */
+} Work;
+
+/* What a task's senders have told it. */
+typedef struct {
+    double first_main_s; /* the earliest that any main input can be read */
+    double last_main_s;  /* the latest */
+    double last_records; /* that come then */
+    double main_records;
+    double gate_s; /* when all that it must await has ended */
+    double inputs_end_s;
+    Work blockers;
+    double start_s;
+} Timing;
 
 typedef struct {
-    Gate start; /* the segments that block it */
-    Gate end;   /* all that feed it, and itself */
-} Segment;
+    const Plan *plan;
+    Segments *result;
+    double cores;
+    uint32_t *phase;
+    uint32_t *held_by; /* the task that a task's full buffers make it wait for, or itself */
+    Timing *timings;
+    Work *feeding; /* by segment: itself, and those that send to it */
+    Work all;
+    PipelineTotals totals;
+} Estimator;
 
 static bool blocks(const PlanTask *sender, const PlanChannel *channel) {
     return sender->blocking || channel->kind != CHANNEL_STREAM;
 }
 
 /* A task's phase is the most blocking channels on any path to it. */
-static void find_phases(const Plan *plan, uint32_t *phase) {
+static void find_phases(const Plan *plan, uint32_t *phase, uint32_t *held_by) {
     for (size_t i = 0; i < plan->tasks.count; i++) {
         const PlanTask *task = &plan->tasks.items[i];
         for (uint32_t c = task->first_channel; c < task->end_channel; c++) {
@@ -29,13 +47,17 @@ static void find_phases(const Plan *plan, uint32_t *phase) {
         }
     }
     /* A full buffer holds a task back until the phase of its only reader. */
-    for (size_t i = plan->tasks.count; plan->buffer_records > 0 && i-- > 0;) {
+    for (uint32_t i = (uint32_t)plan->tasks.count; i-- > 0;) {
         const PlanTask *task = &plan->tasks.items[i];
-        if (task->end_channel - task->first_channel != 1)
+        held_by[i] = i;
+        if (!(plan->buffer_records > 0) || task->end_channel - task->first_channel != 1)
             continue;
         const PlanChannel *channel = &plan->channels.items[task->first_channel];
-        if (!blocks(task, channel) && channel->records > 2 * plan->buffer_records)
+        if (!blocks(task, channel) && channel->records > 2 * plan->buffer_records &&
+            phase[i] < phase[channel->to]) {
             phase[i] = phase[channel->to];
+            held_by[i] = held_by[channel->to];
+        }
     }
 }
 
@@ -45,109 +67,152 @@ static uint32_t root_of(uint32_t *parent, uint32_t task) {
     return task;
 }
 
-/* Leaves the tasks in `sorted`, segment by segment. */
-static bool group_tasks(Arena *arena, const Plan *plan, Keyed *sorted) {
-    uint32_t count = (uint32_t)plan->tasks.count;
-    uint32_t *phase = ARENA_NEW(arena, uint32_t, count),
-             *parent = ARENA_NEW(arena, uint32_t, count);
-    if (!phase || !parent)
+/* Numbers the segments, and lists the tasks segment by segment, each after its inputs. */
+static bool group_tasks(Arena *arena, const Estimator *estimator, uint32_t *tasks) {
+    const Plan *plan = estimator->plan;
+    uint32_t count = (uint32_t)plan->tasks.count, *parent = ARENA_NEW(arena, uint32_t, count);
+    Keyed *sorted = ARENA_NEW(arena, Keyed, count);
+    if (!parent || !sorted)
         return false;
-    find_phases(plan, phase);
     for (uint32_t i = 0; i < count; i++)
         parent[i] = i;
     for (uint32_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[i];
         for (uint32_t c = task->first_channel; c < task->end_channel; c++) {
             uint32_t to = plan->channels.items[c].to, root = root_of(parent, i);
-            if (phase[to] == phase[i])
+            if (estimator->phase[to] == estimator->phase[i])
                 parent[root_of(parent, to)] = root;
         }
     }
     for (uint32_t i = 0; i < count; i++)
-        sorted[i] = (Keyed){(int64_t)phase[i] * count + root_of(parent, i), i};
-    return sort_keyed(arena, sorted, count);
+        sorted[i] = (Keyed){(int64_t)estimator->phase[i] * count + root_of(parent, i), i};
+    if (!sort_keyed(arena, sorted, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        estimator->result->count += i == 0 || sorted[i].key != sorted[i - 1].key;
+        tasks[i] = sorted[i].id;
+        estimator->result->of_task[tasks[i]] = estimator->result->count - 1;
+    }
+    return true;
 }
 
-typedef struct {
-    uint32_t id;
-    double start_s, end_s, cpu_s;
-} Timed;
-
-static void gate_add(Gate *gate, Timed segment) {
-    if (gate->last_added == segment.id + 1)
+static void work_add(Work *work, Work segment) {
+    if (work->last_added == segment.last_added)
         return;
-    gate->first_start_s =
-        gate->last_added ? fmin(gate->first_start_s, segment.start_s) : segment.start_s;
-    gate->last_end_s = fmax(gate->last_end_s, segment.end_s);
-    gate->cpu_s += segment.cpu_s;
-    gate->last_added = segment.id + 1;
+    if (work->last_added)
+        segment.first_start_s = fmin(work->first_start_s, segment.first_start_s);
+    segment.cpu_s += work->cpu_s;
+    *work = segment;
 }
 
-static double gate_opens_s(const Gate *gate, double cores) {
-    return fmax(gate->last_end_s, gate->first_start_s + gate->cpu_s / cores);
+static double work_end_s(const Estimator *estimator, Work work) {
+    return work.first_start_s + work.cpu_s / estimator->cores;
 }
 
-static void release_readers(const Plan *plan, const PlanTask *task, Timed timed,
-                            const uint32_t *segment_of, Segment *segments) {
-    for (uint32_t c = task->first_channel; c < task->end_channel; c++) {
-        const PlanChannel *channel = &plan->channels.items[c];
-        Segment *reader = &segments[segment_of[channel->to]];
-        if (blocks(task, channel))
-            gate_add(&reader->start, timed);
-        if (segment_of[channel->to] != timed.id)
-            gate_add(&reader->end, timed);
+static double gate_s(const Estimator *estimator, uint32_t task) {
+    const Timing *timing = &estimator->timings[task];
+    return fmax(timing->gate_s, work_end_s(estimator, timing->blockers));
+}
+
+static void offer_main_input(Timing *reader, double from_s, double records) {
+    reader->first_main_s = fmin(reader->first_main_s, from_s);
+    reader->main_records += records;
+    if (from_s > reader->last_main_s)
+        reader->last_records = 0;
+    if (from_s >= reader->last_main_s) {
+        reader->last_main_s = from_s;
+        reader->last_records += records;
     }
 }
 
-/* With alpha as it is when the segment has a machine to itself. */
-static double segment_cpu_s(const Plan *plan, const uint32_t *tasks, size_t count) {
-    double cpu_s = 0, threads = 0;
+static double start_task(const Estimator *estimator, uint32_t id) {
+    const PlanTask *task = &estimator->plan->tasks.items[id];
+    Timing *timing = &estimator->timings[id];
+    if (task->is_source)
+        offer_main_input(timing, 0, task->records);
+    timing->start_s = fmax(timing->first_main_s,
+                           fmax(gate_s(estimator, id), gate_s(estimator, estimator->held_by[id])));
+    for (uint32_t c = task->first_channel; c < task->end_channel; c++) {
+        const PlanChannel *channel = &estimator->plan->channels.items[c];
+        if (!blocks(task, channel))
+            offer_main_input(&estimator->timings[channel->to], timing->start_s, channel->records);
+    }
+    return timing->start_s;
+}
+
+static double own_end_s(const Estimator *estimator, uint32_t id) {
+    const PlanTask *task = &estimator->plan->tasks.items[id];
+    const Timing *timing = &estimator->timings[id];
+    double time_s = task_time_s(task, pipeline_alpha(estimator->plan, &estimator->totals, task));
+    double per_record_s = task->records > 0 ? time_s / task->records : 0;
+    double reading_first_s = per_record_s * (task->records - timing->main_records);
+    double end_s = fmax(timing->start_s, reading_first_s) + per_record_s * timing->main_records;
+    return fmax(fmax(end_s, timing->last_main_s + per_record_s * timing->last_records),
+                timing->inputs_end_s);
+}
+
+static void end_task(Estimator *estimator, uint32_t id, Work segment, double shared_end_s) {
+    const PlanTask *task = &estimator->plan->tasks.items[id];
+    double end_s = fmax(own_end_s(estimator, id), shared_end_s);
+    estimator->result->estimate_s = fmax(estimator->result->estimate_s, end_s);
+    for (uint32_t c = task->first_channel; c < task->end_channel; c++) {
+        const PlanChannel *channel = &estimator->plan->channels.items[c];
+        Timing *reader = &estimator->timings[channel->to];
+        work_add(&estimator->feeding[estimator->result->of_task[channel->to]], segment);
+        reader->inputs_end_s = fmax(reader->inputs_end_s, end_s);
+        if (blocks(task, channel))
+            work_add(&reader->blockers, segment);
+        if (channel->kind != CHANNEL_STREAM)
+            reader->gate_s = fmax(reader->gate_s, end_s);
+        else if (task->blocking)
+            offer_main_input(reader, end_s, channel->records);
+    }
+}
+
+static void time_segment(Estimator *estimator, uint32_t id, const uint32_t *tasks, size_t count) {
+    const Plan *plan = estimator->plan;
+    double shared_s = pipeline_open(plan, tasks, count, &estimator->totals);
+    Work segment = {.first_start_s = INFINITY, .last_added = id + 1};
     for (size_t i = 0; i < count; i++) {
         const PlanTask *task = &plan->tasks.items[tasks[i]];
-        cpu_s += task->cpu_s;
-        threads += task_contenders(task);
+        segment.first_start_s = fmin(segment.first_start_s, start_task(estimator, tasks[i]));
+        segment.cpu_s += pipeline_alpha(plan, &estimator->totals, task) * task->cpu_s;
     }
-    return cpu_s * (plan->pools.count == 1 ? pool_alpha(plan->pools.items, threads) : 1);
-}
-
-static bool estimate(Arena *arena, const Plan *plan, const uint32_t *tasks, Segments *result) {
-    Segment *segments = ARENA_NEW(arena, Segment, result->count);
-    PipelineTotals totals;
-    if (!segments || !pipeline_totals_new(arena, plan, &totals))
-        return false;
-    double cores = 0;
-    for (size_t i = 0; i < plan->pools.count; i++)
-        cores += plan->pools.items[i].cores;
-    Gate all = {0};
-    size_t first = 0, end = 0;
-    for (uint32_t id = 0; id < result->count; id++, first = end) {
-        while (end < plan->tasks.count && result->of_task[tasks[end]] == id)
-            end++;
-        Timed timed = {.id = id,
-                       .start_s = gate_opens_s(&segments[id].start, cores),
-                       .cpu_s = segment_cpu_s(plan, tasks + first, end - first)};
-        timed.end_s = timed.start_s + pipeline_time_s(plan, tasks + first, end - first, &totals);
-        gate_add(&segments[id].end, timed);
-        timed.end_s = gate_opens_s(&segments[id].end, cores);
-        for (size_t i = first; i < end; i++)
-            release_readers(plan, &plan->tasks.items[tasks[i]], timed, result->of_task, segments);
-        gate_add(&all, timed);
-    }
-    result->estimate_s = plan->start_s + gate_opens_s(&all, cores);
-    return true;
+    work_add(&estimator->feeding[id], segment);
+    work_add(&estimator->all, segment);
+    double shared_end_s =
+        fmax(segment.first_start_s + shared_s, work_end_s(estimator, estimator->feeding[id]));
+    for (size_t i = 0; i < count; i++)
+        end_task(estimator, tasks[i], segment, shared_end_s);
+    pipeline_close(plan, tasks, count, &estimator->totals);
 }
 
 bool segments_find(Arena *arena, const Plan *plan, Segments *segments) {
     size_t count = plan->tasks.count;
     *segments = (Segments){.of_task = ARENA_NEW(arena, uint32_t, count)};
-    Keyed *sorted = ARENA_NEW(arena, Keyed, count);
     uint32_t *tasks = ARENA_NEW(arena, uint32_t, count);
-    if (!segments->of_task || !sorted || !tasks || !group_tasks(arena, plan, sorted))
+    Estimator estimator = {.plan = plan,
+                           .result = segments,
+                           .phase = ARENA_NEW(arena, uint32_t, count),
+                           .held_by = ARENA_NEW(arena, uint32_t, count),
+                           .timings = ARENA_NEW(arena, Timing, count),
+                           .feeding = ARENA_NEW(arena, Work, count)};
+    if (arena->exhausted || !pipeline_totals_new(arena, plan, &estimator.totals))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        segments->count += i == 0 || sorted[i].key != sorted[i - 1].key;
-        tasks[i] = sorted[i].id;
-        segments->of_task[tasks[i]] = segments->count - 1;
+    find_phases(plan, estimator.phase, estimator.held_by);
+    if (!group_tasks(arena, &estimator, tasks))
+        return false;
+    for (size_t i = 0; i < plan->pools.count; i++)
+        estimator.cores += plan->pools.items[i].cores;
+    for (size_t i = 0; i < count; i++)
+        estimator.timings[i].first_main_s = INFINITY;
+    size_t first = 0, end = 0;
+    for (uint32_t id = 0; id < segments->count; id++, first = end) {
+        while (end < count && segments->of_task[tasks[end]] == id)
+            end++;
+        time_segment(&estimator, id, tasks + first, end - first);
     }
-    return estimate(arena, plan, tasks, segments);
+    segments->estimate_s =
+        plan->start_s + fmax(segments->estimate_s, work_end_s(&estimator, estimator.all));
+    return true;
 }

@@ -1,8 +1,9 @@
 /* A flow's pipeline segments, and a closed-form estimate of its response time from them.
  *
- * A segment is a set of tasks that stream into each other. It takes the time of equation 3, and
- * starts when the segments that block it have ended, and the cores have had time for their work.
- * The estimate is the latest end. It ignores how long a pipeline takes to fill, and part of what
+ * A segment is a set of tasks that stream into each other. One pass gives each task a start, when
+ * its first input can be read, and an end: the later of its own time after that, its inputs' ends,
+ * and the time that the cores need for its segment and those that feed it. For a chain this is
+ * equation 3, segment by segment. It ignores how long a pipeline takes to fill, and part of what
  * segments that run side by side cost each other.
  */
 #pragma once

@@ -233,12 +233,15 @@ static void write_answer(Page *page, const FlowPrediction *prediction, const For
                    "On %s%s%s%s, the flow %s.", size_text(page, flow, forecast), origin ? " (" : "",
                    origin ? origin : "", origin ? ")" : "", outcome);
     const Knee *knee = &prediction->knee;
-    page_paragraph(page, TONE_PLAIN,
-                   "%s With these copies, cores stop helping at %s, where it %s %s.",
+    const char *there = "";
+    if (scenario->is_stream)
+        there = arena_printf(&page->scratch, ", where it handles %s",
+                             rate_text(page, knee->throughput_per_s));
+    else if (!isnan(knee->time_s))
+        there = arena_printf(&page->scratch, ", where it takes %s", time_text(page, knee->time_s));
+    page_paragraph(page, TONE_PLAIN, "%s With these copies, more cores stop helping at %s%s.",
                    bottleneck_sentence(page, flow, &forecast->bottleneck),
-                   cores_text(page, flow, knee->cores), scenario->is_stream ? "handles" : "takes",
-                   scenario->is_stream ? rate_text(page, knee->throughput_per_s)
-                                       : time_text(page, knee->time_s));
+                   cores_text(page, flow, knee->cores), there);
 }
 
 static void write_basis(Page *page, const Scenario *scenario, const Forecast *forecast) {
