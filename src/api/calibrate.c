@@ -6,6 +6,7 @@
 #include "predict/fit.h"
 #include "predict/measured.h"
 #include "predict/probe.h"
+#include "predict/replay_fit.h"
 #include "report/calibration.h"
 
 static const double probe_budget_s = 15;
@@ -79,6 +80,18 @@ static bool fit_flows(Answer *answer, weir_job *const *jobs, size_t job_count,
            fit_runs(&answer->arena, flows, count, calibration, &answer->warnings, error);
 }
 
+static bool fit_logs(Answer *answer, weir_job *const *jobs, size_t job_count,
+                     const Options *options, Calibration *calibration, Error *error) {
+    for (size_t i = 0; i < job_count; i++)
+        if (!jobs[i]->run)
+            return error_usage(error,
+                               "%s: calibrate takes flows with their runs, or else only Spark logs",
+                               jobs[i]->source);
+    if (!options->host_cores)
+        return error_usage(error, "a Spark log does not tell its hosts' cores; give --host-cores");
+    return replay_fit(&answer->arena, jobs, job_count, options->host_cores, calibration, error);
+}
+
 static bool calibrate(weir_calibration *result, weir_job *const *jobs, size_t job_count,
                       const Options *options, Error *error) {
     Answer *answer = &result->answer;
@@ -90,6 +103,8 @@ static bool calibrate(weir_calibration *result, weir_job *const *jobs, size_t jo
     for (size_t i = 0; i < job_count; i++)
         for (size_t w = 0; w < jobs[i]->warnings.count; w++)
             ARRAY_PUSH(&answer->arena, answer->warnings, jobs[i]->warnings.items[w]);
+    if (job_count && jobs[0]->run)
+        return fit_logs(answer, jobs, job_count, options, calibration, error);
     if (job_count)
         return fit_flows(answer, jobs, job_count, calibration, error);
     ProbeSettings settings = {machine_cores(), probe_budget_s, options->read.progress,

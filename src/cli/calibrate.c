@@ -62,6 +62,7 @@ static int run(const Invocation *invocation) {
 
 static const Flag flags[] = {
     {"output", "FILE", "save the calibration, for --calibration"},
+    {"host-cores", "N", "Spark: the real cores of each host that the logs come from"},
     {0},
 };
 
@@ -72,6 +73,7 @@ const Command calibrate_command = {
     .flags = flags,
     .examples = "  weir calibrate -o machine.json\n"
                 "  weir calibrate load.hpl on-1-core.json on-4-cores.json -o hop.json\n"
-                "  weir calibrate examples/flows/measured.yaml -o fitted.json\n",
+                "  weir calibrate examples/flows/measured.yaml -o fitted.json\n"
+                "  weir calibrate on-4-slots.zstd on-16-slots.zstd --host-cores 8 -o spark.json\n",
     .run = run,
 };

@@ -23,8 +23,8 @@ typedef struct {
     int64_t work_done_ns;
     /* Stages only. */
     uint32_t next_task, last_task, due_repeats;
-    int64_t last_launch_ns;
-    bool is_queued, is_held, has_ended;
+    int64_t first_launch_ns, last_launch_ns;
+    bool has_launched, is_queued, is_held, has_ended;
 } NodeState;
 
 typedef struct {
@@ -65,10 +65,8 @@ static void schedule(Simulation *sim, int64_t time_ns, EventKind kind, uint32_t 
 static void open_gate(Simulation *sim, uint32_t node) {
     if (--sim->nodes[node].awaited)
         return;
-    const ReplayNode *stage = &sim->replay->nodes.items[node];
-    int64_t lead_ns = node < sim->first_stage
-                          ? sim->scenario.costs->job_gap_ns[node]
-                          : later(stage->loading_ns, delay(sim, stage->lead_ns));
+    int64_t lead_ns = node < sim->first_stage ? sim->scenario.costs->job_gap_ns[node]
+                                              : delay(sim, sim->replay->nodes.items[node].lead_ns);
     schedule(sim, later(sim->now_ns, lead_ns), NODE_STARTS, node);
 }
 
@@ -196,11 +194,16 @@ static void launch(Simulation *sim, Pool *pool, NodeState *stage, uint32_t id) {
         stage->next_task++;
         stage->last_launch_ns = sim->now_ns;
     }
+    stage->first_launch_ns = stage->has_launched ? stage->first_launch_ns : sim->now_ns;
+    stage->has_launched = true;
+    int64_t warm_ns = later(later(stage->first_launch_ns, (int64_t)task->loading_ns),
+                            delay(sim, (int64_t)task->queueing_ns));
+    int64_t begin_ns = later(sim->progress_ns, MAX(warm_ns - sim->now_ns, 0));
     pool->running++;
     sim->demand += task->demand;
     uint32_t slot = sim->slots[sim->running++];
     sim->slot_tasks[slot] = id;
-    tournament_set(&sim->finishes, slot, later(sim->progress_ns, sim->scenario.costs->task_ns[id]));
+    tournament_set(&sim->finishes, slot, later(begin_ns, sim->scenario.costs->task_ns[id]));
     if (task->next_attempt != NO_ID && tasks[task->next_attempt].is_copy)
         schedule(sim, later(sim->now_ns, tasks[task->next_attempt].hold_ns), REPEAT_IS_DUE,
                  task->next_attempt);

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t next_attempt; /* or NO_ID */
     SlotSupply supply;
     uint32_t stage;
+    float queueing_ns, loading_ns; /* after the stage's first launch, before its work can begin */
     float demand;
     float overhead_ns; /* the part of its cost that is not its own code */
     bool is_repeat, is_copy, holds_stage;
@@ -33,7 +34,6 @@ typedef struct {
 /* The nodes are the jobs, then the stages, then gates: nodes with no work, which join jobs. */
 typedef struct {
     int64_t lead_ns, tail_ns; /* the driver's time before its submission, and after its work */
-    int64_t loading_ns;       /* stages only: before their first tasks can start */
     uint32_t awaited;         /* nodes that must end before it starts */
     uint32_t holders;         /* tasks or stages that must end before it ends */
     Range followers;          /* in Replay.followers: nodes that await it */

@@ -1,6 +1,7 @@
 #include "support/spark_log.h"
 
 #include "base/random.h"
+#include "predict/replay_fit.h"
 
 static double predict_s(const Job *job, const char *cores, const char *name, const char *value) {
     Error error;
@@ -171,18 +172,51 @@ static Job *eight_tasks(int slots, int length, int cpu) {
     return log_open(&log);
 }
 
-/* Four computing tasks and the engine's quarter of a core stretch by 4.25 / 2 on two cores. */
+/* Four computing tasks, and a quarter of a core each for the driver and the executor, stretch by
+ * 4.5 / 2 on two cores. */
 static void shares_a_hosts_cores_among_tasks_that_compute(void **state) {
     (void)state;
-    Job *job = eight_tasks(1, 1000, 1000);
-    assert_near(predict_s(job, "4", NULL, NULL), 2, 1e-6);
-    assert_near(predict_s(job, "4", "host-cores", "2"), 4.25, 1e-6);
-    weir_job_free(job);
-    job = eight_tasks(4, 2125, 1000);
+    Job *job = eight_tasks(4, 2250, 1000);
+    assert_near(predict_s(job, "8", NULL, NULL), 2.25, 1e-6);
+    /* Eight would need a second executor. */
+    assert_near(predict_s(job, "8", "host-cores", "2"), 8.75 / 2, 1e-4);
     assert_near(predict_s(job, "1", "host-cores", "2"), 8, 1e-4);
     weir_job_free(job);
     job = eight_tasks(1, 1000, 10);
     assert_near(predict_s(job, "8", "host-cores", "2"), 1, 1e-6);
+    weir_job_free(job);
+}
+
+static void fits_the_alpha_that_explains_a_rerun(void **state) {
+    (void)state;
+    /* Executors of one slot would stretch four tasks by 5.25 / 2; the rerun took 1.2 times that. */
+    Job *jobs[] = {eight_tasks(4, 3150, 1000), eight_tasks(1, 1000, 1000)};
+    Arena arena = {0};
+    Calibration calibration = {0};
+    Error error;
+    assert_true(replay_fit(&arena, jobs, 2, 2, &calibration, &error));
+    assert_near(calibration_alpha(&calibration, 4), 1.2, 1e-4);
+    assert_near(calibration_alpha(&calibration, 1), 1, 0);
+    assert_false(replay_fit(&arena, jobs, 1, 2, &calibration, &error));
+    assert_contains(error.message, "another number of slots");
+    arena_free(&arena);
+    weir_job_free(jobs[0]);
+    weir_job_free(jobs[1]);
+}
+
+static void loses_a_first_waves_shared_delay_once(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 4);
+    log_job(&log, 0, 0, "0", "");
+    log_stage(&log, 0, 0);
+    for (int i = 0; i < 4; i++)
+        log_task(&log, (TestTask){.index = i, .finish = 1500, .delay = 500});
+    log_stage_end(&log, 0, 1500);
+    log_job_end(&log, 0, 1500);
+    Job *job = log_open(&log);
+    assert_near(predict_s(job, "4", NULL, NULL), 1.5, 1e-6);
+    assert_near(predict_s(job, "1", NULL, NULL), 4.5, 1e-6);
     weir_job_free(job);
 }
 
@@ -214,6 +248,8 @@ int main(void) {
         cmocka_unit_test(waits_for_every_job_that_was_joined),
         cmocka_unit_test(a_skipped_parent_stands_for_the_stage_that_ran),
         cmocka_unit_test(shares_a_hosts_cores_among_tasks_that_compute),
+        cmocka_unit_test(fits_the_alpha_that_explains_a_rerun),
+        cmocka_unit_test(loses_a_first_waves_shared_delay_once),
         cmocka_unit_test(finds_the_fewest_cores_for_a_deadline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
