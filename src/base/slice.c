@@ -1,12 +1,18 @@
 #include "base/slice.h"
 
 const char *slice_find(Slice slice, const char *needle) {
-    size_t length = strlen(needle);
+    /* A capital is rarer than the quotes and commas that many needles start with. */
+    size_t length = strlen(needle), anchor = 0;
+    while (anchor < length && (needle[anchor] < 'A' || needle[anchor] > 'Z'))
+        anchor++;
+    anchor = anchor < length ? anchor : 0;
     while (slice.length >= length) {
-        const char *first = memchr(slice.bytes, needle[0], slice.length - length + 1);
-        if (!first || memcmp(first, needle, length) == 0)
-            return first;
-        slice = slice_after(slice, (size_t)(first - slice.bytes) + 1);
+        const char *found = memchr(slice.bytes + anchor, needle[anchor], slice.length - length + 1);
+        if (!found)
+            return NULL;
+        if (memcmp(found - anchor, needle, length) == 0)
+            return found - anchor;
+        slice = slice_after(slice, (size_t)(found - anchor - slice.bytes) + 1);
     }
     return NULL;
 }

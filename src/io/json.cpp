@@ -36,15 +36,14 @@ struct Extraction {
     }
 };
 
-error_code read_value(ondemand::value value, const JsonField &field, const Extraction &into);
+error_code read_value(ondemand::value &value, const JsonField &field, const Extraction &into);
 
+// The padding makes it safe to look first at where a short key would end.
 bool has_key(const JsonField &field, const char *text) {
-    if (field.key[0] != text[0])
-        return false;
-    for (size_t i = 1; i < field.key_length; i++)
-        if (field.key[i] != text[i])
-            return false;
-    return text[field.key_length] == '"';
+    size_t length = field.key_length;
+    if (length >= JSON_PADDING)
+        return strncmp(field.key, text, length) == 0 && text[length] == '"';
+    return text[length] == '"' && memcmp(field.key, text, length) == 0;
 }
 
 // Starts at `expected`, since members mostly come in the table's order.
@@ -58,23 +57,27 @@ const JsonField *find_field(const JsonField *fields, const JsonField *expected, 
     return nullptr;
 }
 
-error_code read_members(ondemand::object object, const JsonField *fields, const Extraction &into) {
+error_code read_members(ondemand::object &object, const JsonField *fields, const Extraction &into) {
     const JsonField *expected = fields;
     for (auto next : object) {
-        ondemand::field member;
-        if (error_code code = std::move(next).get(member))
+        if (error_code code = next.error())
             return code;
+        // By reference: copying it just after it was written stalls the processor.
+        ondemand::field &member = next.value_unsafe();
         const JsonField *field = find_field(fields, expected, member.key().raw());
         if (!field)
             continue;
-        if (error_code code = read_value(member.value(), *field, into))
+        // Most values are integers; this spares them the call.
+        bool is_read = field->kind == JSON_INTEGER && !field->visit &&
+                       !member.value().get_int64().get(into.target<int64_t>(*field));
+        if (error_code code = is_read ? SUCCESS : read_value(member.value(), *field, into))
             return code;
         expected = field + 1;
     }
     return SUCCESS;
 }
 
-error_code read_object(ondemand::value value, const JsonField *fields, const Extraction &into) {
+error_code read_object(ondemand::value &value, const JsonField *fields, const Extraction &into) {
     ondemand::object object;
     error_code code = value.get_object().get(object);
     if (!code && into.depth >= LIMIT_NESTING)
@@ -82,7 +85,7 @@ error_code read_object(ondemand::value value, const JsonField *fields, const Ext
     return code ? code : read_members(object, fields, {into.record, into.fault, into.depth + 1});
 }
 
-error_code read_each(ondemand::value value, const JsonField &field, const Extraction &into) {
+error_code read_each(ondemand::value &value, const JsonField &field, const Extraction &into) {
     ondemand::array array;
     if (error_code code = value.get_array().get(array))
         return code;
@@ -104,7 +107,7 @@ Slice token_of(ondemand::value &value) {
     return slice_trim({token.data(), token.size()});
 }
 
-error_code read_string(ondemand::value value, Slice &target) {
+error_code read_string(ondemand::value &value, Slice &target) {
     ondemand::value unread = value;
     std::string_view text;
     error_code code = value.get_string().get(text);
@@ -119,7 +122,7 @@ error_code read_string(ondemand::value value, Slice &target) {
     return code;
 }
 
-error_code read_scalar(ondemand::value value, Slice &target) {
+error_code read_scalar(ondemand::value &value, Slice &target) {
     char first = value.raw_json_token()[0];
     if (first == '"')
         return read_string(value, target);
@@ -128,7 +131,7 @@ error_code read_scalar(ondemand::value value, Slice &target) {
     return SUCCESS;
 }
 
-error_code read_kind(ondemand::value value, const JsonField &field, const Extraction &into) {
+error_code read_kind(ondemand::value &value, const JsonField &field, const Extraction &into) {
     switch (field.kind) {
     case JSON_INTEGER:
         return value.get_int64().get(into.target<int64_t>(field));
@@ -146,7 +149,7 @@ error_code read_kind(ondemand::value value, const JsonField &field, const Extrac
     return simdjson::UNEXPECTED_ERROR;
 }
 
-error_code read_value(ondemand::value value, const JsonField &field, const Extraction &into) {
+error_code read_value(ondemand::value &value, const JsonField &field, const Extraction &into) {
     static const char *const mismatches[] = {"is not an integer", "is not true or false",
                                              "is not a string",   "is not a plain value",
                                              "is not an object",  "is not the expected array"};

@@ -351,6 +351,35 @@ static void keep_texts(Record *record) {
     }
 }
 
+/* Over half of a log is what lies between a task's info and its metrics. Where the line is laid out
+ * as Spark does it, this reads the two ends alone. Quotes in a string are escaped, so neither
+ * landmark can be in one. */
+static bool extract_task_ends(JsonParser *parser, Slice line, Record *record) {
+    static const char accumulables[] = ",\"Accumulables\":[", metrics[] = "},\"Task Metrics\":{";
+    enum {
+        LONGEST_END = 2048
+    };
+    char shortened[2 * LONGEST_END + JSON_PADDING];
+    const char *cut = slice_find((Slice){line.bytes, MIN(line.length, LONGEST_END)}, accumulables);
+    if (!cut || memchr(line.bytes, '\0', line.length))
+        return false;
+    size_t head = (size_t)(cut - line.bytes);
+    Slice rest = slice_after(line, MAX(head, line.length - MIN(line.length, LONGEST_END)));
+    const char *resume = slice_find(rest, metrics);
+    if (!resume)
+        return false;
+    size_t tail = (size_t)(line.bytes + line.length - resume);
+    memcpy(shortened, line.bytes, head);
+    memcpy(shortened + head, resume, tail);
+    memset(shortened + head + tail, ' ', JSON_PADDING);
+    if (!json_extract(parser, (Slice){shortened, head + tail}, task_fields, record,
+                      &(JsonFault){0}) ||
+        record->event.task.finish_ms == ABSENT)
+        return false;
+    keep_texts(record);
+    return true;
+}
+
 bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent *event,
                         JsonFault *fault) {
     Slice name;
@@ -364,6 +393,13 @@ bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent
         return true;
     Record record;
     reset_record(&record, arena, kind->type);
+    if (kind->type == EVENT_TASK_END) {
+        if (extract_task_ends(parser, line, &record)) {
+            *event = record.event;
+            return true;
+        }
+        reset_record(&record, arena, kind->type);
+    }
     bool decoded = json_extract(parser, line, kind->fields, &record, fault);
     if (!decoded && kind->fields == query_fields) {
         /* The plan only lends names, so one that is too deep must not cost the whole answer. */
