@@ -23,3 +23,10 @@ foreach(kind cli engine)
       ENVIRONMENT WEIR=$<TARGET_FILE:weir>)
   endforeach()
 endforeach()
+
+# The example sees the public headers alone.
+add_executable(top_causes ${PROJECT_SOURCE_DIR}/examples/library/top_causes.c)
+target_link_libraries(top_causes PRIVATE libweir)
+add_test(NAME example/top_causes COMMAND top_causes tests/fixtures/spark/driver.zstd
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(example/top_causes PROPERTIES PASS_REGULAR_EXPRESSION "^driver: 2\\.[0-9] s of 4")
