@@ -109,7 +109,7 @@ static bool calibrate(weir_calibration *result, weir_job *const *jobs, size_t jo
         return fit_flows(answer, jobs, job_count, calibration, error);
     ProbeSettings settings = {machine_cores(), probe_budget_s, options->read.progress,
                               options->read.progress_context};
-    return probe_machine(&answer->arena, settings, calibration, error);
+    return probe_machine(&answer->arena, settings, calibration, &answer->warnings, error);
 }
 
 weir_calibration *weir_calibrate(weir_job *const *jobs, size_t job_count,

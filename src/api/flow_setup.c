@@ -159,7 +159,8 @@ static bool find_gaps(Context *context, Gaps *gaps) {
             list_add(&context->scratch, &gaps->without_cost, op->name);
         if (!op->parallelism)
             list_add(&context->scratch, &gaps->without_copies, op->name);
-        gaps->has_any_cost |= has_cost(op);
+        /* A step that is switched off has no records, and a cost of 0 that tells nothing. */
+        gaps->has_any_cost |= has_cost(op) && op->records != 0;
         gaps->has_any_rows |= !isnan(op->selectivity);
     }
     return true;

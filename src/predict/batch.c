@@ -6,6 +6,7 @@
 /* Past this, a search uses the closed form. */
 enum {
     MOST_PARTS_TO_SIMULATE = 400, /* operators and edges */
+    MOST_COPIES_TO_SIMULATE = 10000,
     MOST_INSTANCES_TO_SIMULATE = 8
 };
 
@@ -56,11 +57,13 @@ bool batch_time_s(const Scenario *scenario, BatchMethod method, double *time_s, 
 
 BatchMethod batch_search_method(const Scenario *scenario) {
     const Flow *flow = scenario->flow;
-    size_t instances = 0;
+    size_t instances = 0, copies = 0;
+    for (size_t op = 0; op < flow->operators.count; op++)
+        copies += flow_copies(&flow->operators.items[op]);
     for (uint32_t id = 0, count = scenario_instances(scenario); id < count; id++)
         instances += !repeats_the_one_before(&flow->machines, id);
     bool is_small = flow->operators.count + flow->edges.count <= MOST_PARTS_TO_SIMULATE &&
-                    instances <= MOST_INSTANCES_TO_SIMULATE;
+                    copies <= MOST_COPIES_TO_SIMULATE && instances <= MOST_INSTANCES_TO_SIMULATE;
     return is_small ? BY_SIMULATION : BY_CLOSED_FORM;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/random.h"
+#include "base/units.h"
 #include "predict/quantile.h"
 
 #include <math.h>
@@ -12,10 +13,12 @@ enum {
     BLOCK_WORDS = 1024,
     QUEUE_BLOCKS = 16,
     TABLE_WORDS = 1 << 15, /* a lookup table that outgrows the first cache but not the last */
-    PASSES = 8,
+    PASSES = 64, /* makes a block outweigh the waking of a thread, as an engine's buffers do */
     MOST_CHAINS = 24,
     ROUNDS = 9
 };
+
+static const double least_core_share = 0.8;
 
 typedef struct {
     uint64_t words[BLOCK_WORDS];
@@ -103,7 +106,9 @@ static bool time_chain(Stage *stages, uint32_t length, size_t block_count, Timin
     int failure = 0;
     while (started < length && !failure) {
         Stage *stage = &stages[started];
-        stage->output.put = stage->output.taken = 0;
+        /* Queues start and end half full, so that no time goes to filling the pipeline. */
+        stage->output.put = QUEUE_BLOCKS / 2;
+        stage->output.taken = 0;
         stage->input = started ? &stage[-1].output : NULL;
         stage->is_last = started + 1 == length;
         stage->block_count = block_count;
@@ -127,7 +132,8 @@ typedef struct {
     Stage *stages;
     uint32_t lengths[MOST_CHAINS], chain_count;
     Numbers alphas[MOST_CHAINS], inflations;
-    double block_s; /* roughly, for one thread alone */
+    Numbers core_shares; /* of the machine, that chains with a thread for every core got */
+    double block_s;      /* roughly, for one thread alone */
 } Probe;
 
 /* 2, 3, 4, 6, 8, 12 and so on, up to four threads for each core. */
@@ -152,11 +158,14 @@ static bool measure_chain(Probe *probe, uint32_t chain, Error *error) {
     ARRAY_PUSH(&probe->scratch, probe->alphas[chain],
                together.elapsed_s / (alone.elapsed_s * turns));
     ARRAY_PUSH(&probe->scratch, probe->inflations, together.cpu_s / (alone.cpu_s * length));
+    if (length >= probe->settings.cores)
+        ARRAY_PUSH(&probe->scratch, probe->core_shares,
+                   together.cpu_s / (together.elapsed_s * probe->settings.cores));
     return true;
 }
 
 static bool measure_rounds(Probe *probe, Error *error) {
-    const size_t first_blocks = 500;
+    const size_t first_blocks = 100;
     int64_t start_ns = clock_now_ns();
     Timing first;
     if (!time_chain(probe->stages, 1, first_blocks, &first, error))
@@ -195,7 +204,8 @@ static void summarize(Arena *arena, Probe *probe, Calibration *calibration) {
     calibration->spread = fmax(expm1(quantile_of(&deviations, 0.8)), least_spread);
 }
 
-bool probe_machine(Arena *arena, ProbeSettings settings, Calibration *calibration, Error *error) {
+bool probe_machine(Arena *arena, ProbeSettings settings, Calibration *calibration,
+                   Warnings *warnings, Error *error) {
     Probe probe = {.settings = settings};
     choose_lengths(&probe);
     uint32_t stage_count = probe.lengths[probe.chain_count - 1];
@@ -210,6 +220,12 @@ bool probe_machine(Arena *arena, ProbeSettings settings, Calibration *calibratio
     bool measured = measure_rounds(&probe, error);
     if (measured)
         summarize(arena, &probe, calibration);
+    double core_share = quantile_of(&probe.core_shares, 0.5);
+    if (core_share < least_core_share)
+        warnings_add(arena, warnings,
+                     "the measurement got only %s of the %u cores, and α includes that; if other "
+                     "programs were running, measure again without them",
+                     percent_text(core_share).text, settings.cores);
     for (uint32_t i = 0; i < stage_count; i++) {
         pthread_mutex_destroy(&probe.stages[i].output.lock);
         pthread_cond_destroy(&probe.stages[i].output.changed);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/warnings.h"
 #include "model/calibration.h"
 
 typedef struct {
@@ -12,4 +13,5 @@ typedef struct {
     void *progress_context;
 } ProbeSettings;
 
-bool probe_machine(Arena *arena, ProbeSettings settings, Calibration *calibration, Error *error);
+bool probe_machine(Arena *arena, ProbeSettings settings, Calibration *calibration,
+                   Warnings *warnings, Error *error);

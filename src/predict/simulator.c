@@ -3,7 +3,7 @@
 #include "base/heap.h"
 
 enum {
-    BLOCK_BUDGET = 100000, /* for the whole flow, when weir chooses the blocks */
+    BLOCK_BUDGET = 40000, /* for the whole flow, when weir chooses the blocks */
     FEWEST_BLOCKS_PER_COPY = 4,
     MOST_BLOCKS_PER_COPY = 2048,
     MOST_BLOCKS = 20000000

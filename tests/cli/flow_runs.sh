@@ -70,6 +70,9 @@ expect_json '.curves == []' calibrate "$flow"
 expect_warning "mostly waited"
 
 cat >"$scratch/bare.hpl" <<'XML'
-<pipeline><info><name>f</name></info><order/><transform><name>s</name><type>Dummy</type></transform></pipeline>
+<pipeline><info><name>f</name></info><order><hop><from>s</from><to>a</to><enabled>Y</enabled></hop>
+<hop><from>a</from><to>off</to><enabled>N</enabled></hop></order>
+<transform><name>a</name><type>Dummy</type></transform><transform><name>off</name><type>Dummy</type></transform>
+<transform><name>s</name><type>Dummy</type></transform></pipeline>
 XML
-expect_error 1 "adapters/steps/measure -o run.json" predict "$scratch/bare.hpl"
+expect_error 1 "adapters/steps/measure -o run.json" predict "$scratch/bare.hpl" --records s=5

@@ -98,12 +98,14 @@ static void the_probe_sees_cores_that_are_not_there(void **state) {
     (void)state;
     Arena arena = {0};
     Calibration calibration;
+    Warnings warnings = {0};
     Error error;
     uint32_t cores = machine_cores();
     if (cores > LIMIT_THREADS / 16)
         skip();
     assert_true(probe_machine(&arena, (ProbeSettings){.cores = 16 * cores, .budget_s = 0.3},
-                              &calibration, &error));
+                              &calibration, &warnings, &error));
+    assert_contains(warnings_at(&warnings, 0), "got only");
     assert_int_equal(calibration.cores, 16 * cores);
     assert_near(calibration_alpha(&calibration, 1), 1, 0);
     assert_true(calibration_alpha(&calibration, 16 * cores) > 2);
