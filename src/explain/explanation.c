@@ -7,7 +7,6 @@
 #include "explain/run_trace.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 const char *explanation_row_name(const Explanation *explanation, Grouping grouping, uint32_t id) {
     switch (grouping) {
@@ -108,13 +107,19 @@ static bool explain_trace(Arena *arena, const Trace *trace, Trace *made, int64_t
     return explained;
 }
 
-static int compare_findings(const void *left, const void *right) {
-    const Finding *a = left, *b = right;
-    if (isnan(a->gain_s) != isnan(b->gain_s))
-        return isnan(a->gain_s) ? 1 : -1;
-    if (!isnan(a->gain_s) && a->gain_s != b->gain_s)
-        return COMPARE(b->gain_s, a->gain_s);
-    return a->cp != b->cp ? COMPARE(b->cp, a->cp) : strcmp(a->kind, b->kind);
+static double weight_of(const Finding *finding) {
+    return isnan(finding->gain_s) ? finding->cp - 1 : finding->gain_s;
+}
+
+/* Of two equal findings the one that was found first stays first: it is the more specific. */
+static void sort_findings(Finding *findings, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        Finding finding = findings[i];
+        size_t at = i;
+        for (; at > 0 && weight_of(&findings[at - 1]) < weight_of(&finding); at--)
+            findings[at] = findings[at - 1];
+        findings[at] = finding;
+    }
 }
 
 bool explain_job(Arena *arena, const Job *job, int64_t window_ns, Explanation *explanation,
@@ -131,8 +136,6 @@ bool explain_job(Arena *arena, const Job *job, int64_t window_ns, Explanation *e
             return false;
         find_in_trace(arena, explanation);
     }
-    if (explanation->findings.count)
-        qsort(explanation->findings.items, explanation->findings.count, sizeof(Finding),
-              compare_findings);
+    sort_findings(explanation->findings.items, explanation->findings.count);
     return true;
 }

@@ -11,7 +11,7 @@ typedef struct {
     const char *message; /* what happened, with the evidence */
     const char *advice;  /* what to try */
     double gain_s;       /* what fixing it would save; NaN if that cannot be known */
-    double cp;           /* its part of the critical path */
+    double cp;           /* without a gain: its part of the critical path */
 } Finding;
 
 typedef struct {

@@ -61,7 +61,7 @@ static void find_operator(Arena *arena, Explanation *explanation) {
                   .message = arena_printf(
                       arena, "The run waits for %s: %s of the critical path, and %s of busy time.",
                       name, percent_text(top.cp).text, percent_text(top.share).text),
-                  .advice = "Make it faster, or run it on more workers.",
+                  .advice = "Make it faster or, if its work can be split, run it on more workers.",
                   .cp = top.cp});
 }
 

@@ -20,7 +20,8 @@ typedef enum {
 
 typedef struct {
     uint32_t awaited, holders;
-    int64_t work_done_ns;
+    uint32_t opened_by, last_stage; /* the nodes that it started, and as a job ended, after */
+    int64_t start_ns, work_done_ns;
     /* Stages only. */
     uint32_t next_task, last_task, due_repeats;
     int64_t first_launch_ns, last_launch_ns;
@@ -37,7 +38,7 @@ typedef struct {
     const Replay *replay;
     Scenario scenario;
     NodeState *nodes;
-    uint32_t first_stage, first_gate;
+    uint32_t first_stage, first_gate, last_job;
     Pool *pools;
     IdArray waiting_pools;
     uint32_t *next_due; /* by task: links a stage's due repeats; 0 until it has been due */
@@ -62,7 +63,8 @@ static void schedule(Simulation *sim, int64_t time_ns, EventKind kind, uint32_t 
     heap_push(&sim->arena, &sim->events, time_ns, subject * EVENT_KINDS + kind);
 }
 
-static void open_gate(Simulation *sim, uint32_t node) {
+static void open_gate(Simulation *sim, uint32_t node, uint32_t by) {
+    sim->nodes[node].opened_by = by;
     if (--sim->nodes[node].awaited)
         return;
     int64_t lead_ns = node < sim->first_stage ? sim->scenario.costs->job_gap_ns[node]
@@ -100,7 +102,8 @@ static void start_node(Simulation *sim, uint32_t node) {
     const Replay *replay = sim->replay;
     Range stages = replay->nodes.items[node].stages;
     for (uint32_t i = 0; i < stages.count; i++)
-        open_gate(sim, sim->first_stage + replay->ranked_stages[stages.first + i]);
+        open_gate(sim, sim->first_stage + replay->ranked_stages[stages.first + i], node);
+    sim->nodes[node].start_ns = sim->now_ns;
     if (node >= sim->first_stage && node < sim->first_gate) {
         sim->nodes[node].last_launch_ns = sim->now_ns;
         queue_stage(sim, node);
@@ -113,13 +116,16 @@ static void end_node(Simulation *sim, uint32_t node) {
     Range followers = replay->nodes.items[node].followers;
     sim->nodes[node].has_ended = true;
     for (uint32_t i = 0; i < followers.count; i++)
-        open_gate(sim, replay->followers[followers.first + i]);
+        open_gate(sim, replay->followers[followers.first + i], node);
     if (node < sim->first_stage) {
         sim->end_ns = sim->now_ns;
+        sim->last_job = node;
     } else if (node < sim->first_gate) {
         const Stage *stage = &replay->run->stages.items[node - sim->first_stage];
-        if (stage_holds_job(replay->run, stage))
+        if (stage_holds_job(replay->run, stage)) {
+            sim->nodes[stage->job].last_stage = node;
             let_go(sim, stage->job, sim->now_ns);
+        }
     }
 }
 
@@ -291,20 +297,40 @@ static void set_up_nodes(Simulation *sim) {
         NodeState *state = &sim->nodes[i];
         *state = (NodeState){.awaited = replay->nodes.items[i].awaited + 1,
                              .holders = replay->nodes.items[i].holders + 1,
+                             .last_stage = NO_ID,
                              .due_repeats = NO_ID};
         if (i >= sim->first_stage && i < sim->first_gate) {
             Range tasks = replay->run->stages.items[i - sim->first_stage].tasks;
             state->next_task = tasks.first;
             state->last_task = tasks.first + tasks.count;
         }
-        open_gate(sim, i);
+        open_gate(sim, i, NO_ID);
     }
+}
+
+static ReplayPath trace_back(const Simulation *sim) {
+    ReplayPath path = {.longest_stage = NO_ID};
+    for (uint32_t job = sim->last_job; job != NO_ID;) {
+        uint32_t node = sim->nodes[job].last_stage == NO_ID ? job : sim->nodes[job].last_stage;
+        for (; node >= sim->first_stage; node = sim->nodes[node].opened_by) {
+            int64_t stage_ns = sim->nodes[node].work_done_ns - sim->nodes[node].start_ns;
+            if (stage_ns > path.longest_stage_ns) {
+                path.longest_stage = node - sim->first_stage;
+                path.longest_stage_ns = stage_ns;
+            }
+        }
+        path.between_jobs_ns = later(path.between_jobs_ns, sim->scenario.costs->job_gap_ns[node]);
+        uint32_t gate = sim->nodes[node].opened_by;
+        job = gate == NO_ID ? NO_ID : sim->nodes[gate].opened_by;
+    }
+    return path;
 }
 
 double replay_time_s(const Replay *replay, Scenario scenario) {
     const Run *run = replay->run;
     Simulation sim = {.replay = replay,
                       .scenario = scenario,
+                      .last_job = NO_ID,
                       .first_stage = (uint32_t)run->jobs.count,
                       .first_gate = (uint32_t)(run->jobs.count + run->stages.count),
                       .hosts = contention_hosts(run, scenario.slots)};
@@ -319,6 +345,8 @@ double replay_time_s(const Replay *replay, Scenario scenario) {
         if (!has_more_now(&sim))
             fill_slots(&sim);
     }
+    if (scenario.path && !sim.arena.exhausted)
+        *scenario.path = trace_back(&sim);
     double time_s = sim.arena.exhausted ? NAN : seconds_of(sim.end_ns);
     arena_free(&sim.arena);
     return time_s;

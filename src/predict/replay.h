@@ -65,11 +65,18 @@ static inline const Task *replay_task(const Replay *replay, size_t index) {
 /* Multiplies the time that task `index` ran its own code; launching it takes as long as before. */
 void replay_scale_work(const Replay *replay, ReplayCosts *costs, size_t index, double factor);
 
+/* What a replay's last job waited for, going back from stage to stage and job to job. */
+typedef struct {
+    uint32_t longest_stage; /* or NO_ID */
+    int64_t longest_stage_ns, between_jobs_ns;
+} ReplayPath;
+
 typedef struct {
     uint32_t slots;
     const ReplayCosts *costs;
     HostModel host;
     bool reverses_stages; /* of two stages of a job, the later gets slots first */
+    ReplayPath *path;     /* filled if not NULL */
 } Scenario;
 
 /* The time from the first submission to the last job's end. NaN if memory runs out. */

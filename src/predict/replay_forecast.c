@@ -58,7 +58,7 @@ size_t forecaster_speed_up(Forecaster *forecaster, const char *name, double fact
 }
 
 /* With slots to spare a stage lasts as long as its longest task. */
-static const char *name_limit(Arena *arena, const Forecaster *forecaster) {
+static const char *name_limit(Arena *arena, const Forecaster *forecaster, ReplayPath path) {
     const Run *run = forecaster->replay.run;
     const HostModel *host = &forecaster->replay.host;
     if (host->cores && contention_hosts(run, LIMIT_CORES) == 1) {
@@ -67,15 +67,12 @@ static const char *name_limit(Arena *arena, const Forecaster *forecaster) {
         if (replay_time_s(&forecaster->replay, roomy) < forecaster->fastest_s * 0.75)
             return arena_printf(arena, "the host's %u core%s", host->cores, plural(host->cores));
     }
-    size_t longest = 0;
-    for (size_t at = 0; at < run->tasks.count; at++)
-        longest = forecaster->costs.task_ns[at] > forecaster->costs.task_ns[longest] ? at : longest;
-    if (!run->tasks.count || run->alone_ns + run->idle_ns > forecaster->costs.task_ns[longest])
-        return "the time between jobs, and stages that run one after another";
-    const Stage *stage = &run->stages.items[forecaster->replay.tasks[longest].stage];
-    return arena_printf(arena, "the longest tasks, above all one of %s in %s",
-                        seconds_text(seconds_of(forecaster->costs.task_ns[longest])).text,
-                        run->operators.items[stage->op].label);
+    if (path.longest_stage == NO_ID || path.between_jobs_ns > path.longest_stage_ns)
+        return arena_printf(arena, "the time between jobs, %s in all",
+                            seconds_text(seconds_of(path.between_jobs_ns)).text);
+    return arena_printf(arena, "its longest tasks, above all those of %s, which takes %s",
+                        run->operators.items[run->stages.items[path.longest_stage].op].label,
+                        seconds_text(seconds_of(path.longest_stage_ns)).text);
 }
 
 static Forecast forecast_on(const Forecaster *forecaster, uint32_t slots) {
@@ -148,7 +145,10 @@ static uint32_t most_useful_slots(const Forecaster *forecaster) {
 bool forecaster_find_limit(Arena *arena, Forecaster *forecaster) {
     const HostModel *host = &forecaster->replay.host;
     uint32_t most = most_useful_slots(forecaster);
-    forecaster->fastest_s = time_on_s(forecaster, most);
+    ReplayPath path = {.longest_stage = NO_ID};
+    Scenario roomiest = scenario_on(forecaster, most);
+    roomiest.path = &path;
+    forecaster->fastest_s = replay_time_s(&forecaster->replay, roomiest);
     for (uint32_t slots = 1; host->alpha && slots < most; slots *= 2) {
         double time_s = time_on_s(forecaster, slots);
         forecaster->fastest_s = MIN(forecaster->fastest_s, time_s);
@@ -156,7 +156,7 @@ bool forecaster_find_limit(Arena *arena, Forecaster *forecaster) {
     double idle_s = seconds_of(forecaster->replay.run->idle_ns);
     double goal_s = idle_s + MAX(forecaster->fastest_s - idle_s, 0) * NEAR_FASTEST;
     forecaster->enough_slots = fewest_slots(forecaster, time_on_s, goal_s, most, NEAR_FASTEST - 1);
-    forecaster->limit = name_limit(arena, forecaster);
+    forecaster->limit = name_limit(arena, forecaster, path);
     return forecaster->enough_slots > 0;
 }
 

@@ -4,5 +4,5 @@
 #include "report/json_writer.h"
 #include "report/page.h"
 
-void explanation_write_text(Page *page, const void *explanation);
-void explanation_write_json(JsonWriter *json, const void *explanation);
+void explanation_write_text(Page *page, const void *content);
+void explanation_write_json(JsonWriter *json, const void *content);

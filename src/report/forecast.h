@@ -16,7 +16,7 @@ typedef struct {
 } RunAnswer;
 
 /* Each takes a RunAnswer. */
-void run_prediction_write_text(Page *page, const void *answer);
-void run_prediction_write_json(JsonWriter *json, const void *answer);
-void run_sizing_write_text(Page *page, const void *answer);
-void run_sizing_write_json(JsonWriter *json, const void *answer);
+void run_prediction_write_text(Page *page, const void *content);
+void run_prediction_write_json(JsonWriter *json, const void *content);
+void run_sizing_write_text(Page *page, const void *content);
+void run_sizing_write_json(JsonWriter *json, const void *content);

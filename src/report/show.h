@@ -10,6 +10,7 @@ typedef struct {
     const Flow *flow; /* the job's own, or the shape of its run or trace */
 } Shown;
 
-void show_write_text(Page *page, const void *shown);
-void show_write_json(JsonWriter *json, const void *shown);
+/* These two take a Shown. */
+void show_write_text(Page *page, const void *content);
+void show_write_json(JsonWriter *json, const void *content);
 void show_write_dot(FILE *file, const Flow *flow);

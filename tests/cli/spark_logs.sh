@@ -64,6 +64,8 @@ expect_json '[.predictions[] | .cores] == [2, 8] and all(.predictions[];
     .low_s < .response_time_s and .response_time_s < .high_s)' predict $logs/healthy.zstd --cores 2,8
 expect_json '.predictions[0] | .executors == 3 and .cores == 3' \
     predict $logs/lost-executor.zstd --executors 3
+expect_json '.predictions | .[0].bottleneck == "the number of slots" and (.[1].bottleneck | test("chain"))' \
+    predict $logs/chain.zstd --cores 2,64
 expect_json 'any(.warnings[]; test("adaptive"))' predict $logs/adaptive.zstd --cores 8
 expect_json 'any(.warnings[]; test("spilled"))' predict $logs/spill.zstd --cores 8
 expect_json '.meets_deadline and .response_time_s <= 5' size $logs/healthy.zstd --deadline 5s

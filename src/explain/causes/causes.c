@@ -3,10 +3,11 @@
 
 #include <math.h>
 
+/* The more specific come first, and win a tie. */
 static const Cause *const causes[] = {
-    &straggler_cause,  &skew_cause, &driver_cause,          &scheduling_cause,
-    &tiny_tasks_cause, &gc_cause,   &shuffle_cause,         &spill_cause,
-    &retry_cause,      &idle_cause, &hidden_operator_cause,
+    &straggler_cause, &skew_cause,    &driver_cause, &scheduling_cause, &tiny_tasks_cause,
+    &gc_cause,        &shuffle_cause, &spill_cause,  &retry_cause,      &hidden_operator_cause,
+    &idle_cause,
 };
 
 /* A finding must save a tenth of the run. Half of that will do once it is long enough to notice,

@@ -164,7 +164,7 @@ static void describe_hidden_operators(Inquiry *inquiry, Finding *finding) {
                               : label;
     finding->message = arena_printf(
         inquiry->arena,
-        "The run waits for %s, not for %s. That one has %s of the task time but is only %s of the "
+        "The run waits for %s, not for %s. That one has %s of the task time but %s of the "
         "critical path, and halving it would save %s.",
         finding->subject, run->operators.items[busiest].label,
         percent_text(inquiry->operator_rows[busiest].share).text,

@@ -41,8 +41,8 @@ void measure_usual_tasks(Inquiry *inquiry) {
 }
 
 static bool is_slow(const Task *task, int64_t usual_ns) {
-    return task->outcome != TASK_FAILED && task_own_ns(task) > 2 * usual_ns &&
-           task_own_ns(task) > usual_ns + LEAST_EXCESS_NS;
+    return task->outcome != TASK_FAILED && !task->is_speculative &&
+           task_own_ns(task) > 2 * usual_ns && task_own_ns(task) > usual_ns + LEAST_EXCESS_NS;
 }
 
 /* What is usual in one stage. */

@@ -59,7 +59,7 @@ static bool list_log_files(Source *source, Arena *scratch, LogFiles *files, Erro
         if ((is_log || spark_sniff(head)) && !ARRAY_PUSH(scratch, *files, file))
             return error_no_memory(error);
     }
-    return files->count || error_set(error, "%s: holds no Spark event log", source_name(source));
+    return true;
 }
 
 static bool same_text(Slice a, Slice b) {
@@ -124,8 +124,11 @@ static void warn_of_missing_parts(const LogFiles *files, const Keyed *order, siz
 bool spark_choose_parts(Source *source, Job *job, Arena *scratch, IdArray *parts, Error *error) {
     LogFiles files = {0};
     Slice chosen;
-    if (!list_log_files(source, scratch, &files, error) ||
-        !choose_application(&files, job, &chosen, error))
+    if (!list_log_files(source, scratch, &files, error))
+        return false;
+    if (!files.count)
+        return error_set(error, "%s: holds no Spark event log", job->source);
+    if (!choose_application(&files, job, &chosen, error))
         return false;
     /* A compacted file replaces every part up to its own number. */
     int64_t compacted = -1;
