@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 typedef struct {
     const Pipeline *pipeline;
@@ -84,9 +83,4 @@ bool pipeline_run(const Pipeline *pipeline, void *batches, size_t batch_size, un
     pthread_mutex_destroy(&shared.commit_lock);
     pthread_mutex_destroy(&shared.fill_lock);
     return !shared.failed;
-}
-
-unsigned machine_cores(void) {
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    return cores > 0 ? (unsigned)cores : 1;
 }

@@ -25,5 +25,5 @@ typedef struct {
 bool pipeline_run(const Pipeline *pipeline, void *batches, size_t batch_size, unsigned threads,
                   Error *error);
 
-/* The cores that are online, at least 1. */
+/* The cores that this process may run on, at least 1. */
 unsigned machine_cores(void);

@@ -50,6 +50,7 @@ static void decode_batch(const void *context, void *memory) {
             line->fault.cause = NULL;
         else
             line->could_be_cut = text.bytes[0] == '{' && !line->fault.key &&
+                                 !slice_find(text, "\r") &&
                                  (!slice_ends_with(text, "}") || !rest.length);
     }
 }
