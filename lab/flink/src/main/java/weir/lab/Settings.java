@@ -1,0 +1,30 @@
+package weir.lab;
+
+import java.io.Serializable;
+import java.util.HashMap;
+
+/** The KEY=VALUE words that describe a job. docs/accuracy-flink.md lists the keys. */
+final class Settings implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final HashMap<String, String> values = new HashMap<>();
+
+  Settings(String... words) {
+    for (String word : words) {
+      String[] parts = word.split("=", 2);
+      values.put(parts[0], parts.length == 2 ? parts[1] : "");
+    }
+  }
+
+  String name() {
+    return text("name", "job");
+  }
+
+  String text(String key, String fallback) {
+    return values.getOrDefault(key, fallback);
+  }
+
+  double number(String key, double fallback) {
+    return values.containsKey(key) ? Double.parseDouble(values.get(key)) : fallback;
+  }
+}
