@@ -9,5 +9,9 @@ bool predict_flow(const Job *job, const Options *options, weir_prediction *predi
                   Error *error);
 bool size_flow(const Job *job, const Options *options, weir_sizing *sizing, Error *error);
 
+bool predict_stream(const Job *job, const Options *options, weir_prediction *prediction,
+                    Error *error);
+bool size_stream(const Job *job, const Options *options, weir_sizing *sizing, Error *error);
+
 bool predict_run(const Job *job, const Options *options, weir_prediction *prediction, Error *error);
 bool size_run(const Job *job, const Options *options, weir_sizing *sizing, Error *error);

@@ -91,10 +91,77 @@ static bool parse_positive(Arena *arena, Slice value, void *target, Error *error
            (*(double *)target > 0 || error_set(error, "the number must be above 0"));
 }
 
+/* Takes "NAME=" off the value, and returns the name; NULL if there is none. */
+static const char *take_name(Arena *arena, Slice *value) {
+    const char *equals = strrchr(value->bytes, '=');
+    if (!equals || equals == value->bytes)
+        return NULL;
+    Slice name = {value->bytes, (size_t)(equals - value->bytes)};
+    *value = slice_after(*value, name.length + 1);
+    return arena_copy(arena, name);
+}
+
+/* The target is the Options. */
 static bool parse_rate(Arena *arena, Slice value, void *target, Error *error) {
+    Options *options = target;
+    Choice rate = {take_name(arena, &value), NAN};
+    if (!slice_is(value, "true") && !units_parse_rate(value, &rate.value, error))
+        return false;
+    if (!rate.name && rate.value == 0)
+        return error_set(error, "the rate must be above 0");
+    if (!rate.name)
+        options->rate_per_s = known_or(rate.value, 0);
+    return ARRAY_PUSH(arena, options->stream.rates, rate) || error_no_memory(error);
+}
+
+static bool parse_bound(Arena *arena, Slice value, void *target, Error *error) {
+    const char *name = take_name(arena, &value);
+    uint32_t bound = 0;
+    return parse_whole(value, LIMIT_WORKERS, &bound, error) &&
+           (ARRAY_PUSH(arena, *(Choices *)target, (Choice){name, bound}) || error_no_memory(error));
+}
+
+static bool parse_excluded(Arena *arena, Slice value, void *target, Error *error) {
+    Choice excluded = {.value = 1};
+    return parse_text(arena, value, &excluded.name, error) &&
+           (ARRAY_PUSH(arena, *(Choices *)target, excluded) || error_no_memory(error));
+}
+
+static bool parse_optional_time(Arena *arena, Slice value, void *target, Error *error) {
     (void)arena;
-    return units_parse_rate(value, target, error) &&
-           (*(double *)target > 0 || error_set(error, "the rate must be above 0"));
+    OptionalTime *time = target;
+    time->is_given = true;
+    return units_parse_seconds(value, &time->seconds, error);
+}
+
+static bool parse_ratio(Arena *arena, Slice value, void *target, Error *error) {
+    return parse_positive(arena, value, target, error) &&
+           (*(double *)target >= 1 || error_set(error, "the ratio must be at least 1"));
+}
+
+static bool parse_history_size(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    return units_parse_bytes(value, target, error) &&
+           (*(double *)target >= 1e5 || error_set(error, "the size must be at least 100kB"));
+}
+
+static bool parse_alignment(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    static const char *const names[] = {
+        [ALIGN_BALANCED] = "balanced", [ALIGN_EVEN] = "even", [ALIGN_OFF] = "off"};
+    for (Alignment alignment = 0; alignment < COUNT_OF(names); alignment++) {
+        if (slice_is(value, names[alignment])) {
+            *(Alignment *)target = alignment;
+            return true;
+        }
+    }
+    return error_set(error, "\"%s\" is not balanced, even or off", value.bytes);
+}
+
+static bool parse_quiet(Arena *arena, Slice value, void *target, Error *error) {
+    QuietPeriod period;
+    return quiet_parse(value.bytes, &period, error) &&
+           (ARRAY_PUSH(arena, *(QuietPeriods *)target, period) || error_no_memory(error));
 }
 
 static bool parse_utilization(Arena *arena, Slice value, void *target, Error *error) {
@@ -173,11 +240,49 @@ static const struct {
     {"max-parallelism", parse_cores, offsetof(Options, max_parallelism)},
     {"records", parse_records, offsetof(Options, records)},
     {"machines", parse_machines, offsetof(Options, machines)},
-    {"rate", parse_rate, offsetof(Options, rate_per_s)},
+    {"rate", parse_rate, 0},
     {"utilization", parse_utilization, offsetof(Options, utilization)},
     {"block", parse_positive, offsetof(Options, block_records)},
     {"formulas", parse_switch, offsetof(Options, formulas)},
     {"reorder", parse_switch, offsetof(Options, reorder)},
+    {"job", parse_text, offsetof(Options, read.job)},
+    {"token-file", parse_text, offsetof(Options, read.token_path)},
+    {"credentials-file", parse_text, offsetof(Options, read.credentials_path)},
+    {"ca-file", parse_text, offsetof(Options, read.ca_path)},
+    {"cert-file", parse_text, offsetof(Options, read.certificate_path)},
+    {"key-file", parse_text, offsetof(Options, read.key_path)},
+    {"timeout", parse_time, offsetof(Options, read.timeout_s)},
+    {"topology", parse_text, offsetof(Options, read.topology_path)},
+    {"source-rates", parse_text, offsetof(Options, read.source_rates_path)},
+    {"operator-rates", parse_text, offsetof(Options, read.operator_rates_path)},
+    {"min", parse_bound, offsetof(Options, stream.least)},
+    {"max", parse_bound, offsetof(Options, stream.most)},
+    {"exclude", parse_excluded, offsetof(Options, stream.excluded)},
+    {"slots", parse_cores, offsetof(Options, stream.slots)},
+    {"align", parse_alignment, offsetof(Options, stream.alignment)},
+    {"utilization-min", parse_utilization, offsetof(Options, stream.least_utilization)},
+    {"utilization-max", parse_utilization, offsetof(Options, stream.most_utilization)},
+    {"catch-up", parse_optional_time, offsetof(Options, stream.catch_up)},
+    {"restart-time", parse_optional_time, offsetof(Options, stream.restart)},
+    {"warm-up", parse_optional_time, offsetof(Options, stream.warm_up)},
+    {"scale-down-delay", parse_optional_time, offsetof(Options, stream.scale_down_delay)},
+    {"scale-down-limit", parse_utilization, offsetof(Options, stream.scale_down_limit)},
+    {"lag-threshold", parse_time, offsetof(Options, stream.lag_threshold_s)},
+    {"interval", parse_time, offsetof(Options, stream.interval_s)},
+    {"duration", parse_time, offsetof(Options, stream.duration_s)},
+    {"target-ratio", parse_ratio, offsetof(Options, stream.target_ratio)},
+    {"activation", parse_cores, offsetof(Options, stream.activation)},
+    {"steps", parse_cores, offsetof(Options, stream.steps)},
+    {"quiet", parse_quiet, offsetof(Options, stream.quiet)},
+    {"apply", parse_switch, offsetof(Options, stream.applies)},
+    {"exec", parse_text, offsetof(Options, stream.command)},
+    {"allow-reorder", parse_switch, offsetof(Options, stream.may_reorder)},
+    {"allow-state-loss", parse_switch, offsetof(Options, stream.may_lose_state)},
+    {"allow-other-autoscaler", parse_switch, offsetof(Options, stream.may_compete)},
+    {"history", parse_text, offsetof(Options, stream.history_path)},
+    {"history-size", parse_history_size, offsetof(Options, stream.history_bytes)},
+    {"last", parse_cores, offsetof(Options, stream.last)},
+    {"samples", parse_switch, offsetof(Options, stream.lists_samples)},
 };
 
 const Options *options_or_defaults(const Options *options) {

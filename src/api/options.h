@@ -2,6 +2,8 @@
 #pragma once
 
 #include "read/format.h"
+#include "scale/goal.h"
+#include "scale/quiet.h"
 
 typedef struct {
     const char *name;
@@ -10,6 +12,32 @@ typedef struct {
 
 typedef ARRAY(NamedNumber) NamedNumbers;
 typedef ARRAY(const char *) Texts;
+
+/* A time that may be 0. */
+typedef struct {
+    bool is_given;
+    double seconds;
+} OptionalTime;
+
+static inline double time_or(OptionalTime time, double otherwise_s) {
+    return time.is_given ? time.seconds : otherwise_s;
+}
+
+typedef struct {
+    Choices rates, least, most, excluded;
+    double least_utilization, most_utilization;
+    OptionalTime catch_up, restart, warm_up, scale_down_delay;
+    double interval_s, duration_s, lag_threshold_s, scale_down_limit, target_ratio;
+    uint32_t slots, activation, steps;
+    Alignment alignment;
+    QuietPeriods quiet;
+    bool applies, may_reorder, may_lose_state, may_compete;
+    const char *command;
+    const char *history_path;
+    double history_bytes;
+    uint32_t last;
+    bool lists_samples;
+} StreamOptions;
 
 typedef struct weir_options {
     Arena arena;
@@ -29,6 +57,7 @@ typedef struct weir_options {
     double rate_per_s, utilization, block_records;
     uint32_t max_parallelism;
     bool formulas, reorder;
+    StreamOptions stream;
 } Options;
 
 const Options *options_or_defaults(const Options *options);

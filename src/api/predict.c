@@ -6,11 +6,15 @@ static bool predict(const Job *job, const Options *options, weir_prediction *pre
                     Error *error) {
     if (job->run)
         return predict_run(job, options, prediction, error);
+    if (job->samples)
+        return predict_stream(job, options, prediction, error);
+    if (job->flow && options->stream.rates.count && options->rate_per_s == 0)
+        return error_usage(error, "--rate: a flow takes one rate, for all of its sources together");
     if (job->flow)
         return predict_flow(job, options, prediction, error);
     return error_set(error,
                      "%s: a trace does not tell how its work would spread over other cores; "
-                     "predict takes a Spark log or a flow",
+                     "predict takes a Spark log, a flow or a Flink job",
                      job->source);
 }
 

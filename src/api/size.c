@@ -1,13 +1,36 @@
 #include "api/methods.h"
 
+static bool asks_for_a_rate(const Flow *flow, const Options *options) {
+    bool has_rate = options->stream.rates.count > 0;
+    for (size_t i = 0; i < flow->operators.count; i++)
+        has_rate |= !isnan(flow->operators.items[i].rate_per_s);
+    return has_rate && options->deadline_s == 0;
+}
+
+static bool refuse_stream_options(const Job *job, const Options *options, Error *error) {
+    const StreamOptions *stream = &options->stream;
+    const char *flag = stream->least.count        ? "min"
+                       : stream->most.count       ? "max"
+                       : stream->excluded.count   ? "exclude"
+                       : stream->slots            ? "slots"
+                       : options->utilization > 0 ? "utilization"
+                                                  : NULL;
+    return !flag || error_usage(error, "%s: --%s is for a stream that is sized for a rate",
+                                job->source, flag);
+}
+
 static bool size(const Job *job, const Options *options, weir_sizing *sizing, Error *error) {
+    if (job->samples || (!job->run && job->flow && asks_for_a_rate(job->flow, options)))
+        return size_stream(job, options, sizing, error);
+    if (!refuse_stream_options(job, options, error))
+        return false;
     if (job->run)
         return size_run(job, options, sizing, error);
     if (job->flow)
         return size_flow(job, options, sizing, error);
     return error_set(error,
                      "%s: a trace does not tell how its work would spread over other cores; "
-                     "size takes a Spark log or a flow",
+                     "size takes a Spark log, a flow or a Flink job",
                      job->source);
 }
 

@@ -186,3 +186,12 @@ ShortText percent_text(double fraction) {
              fraction * 100);
     return out;
 }
+
+ShortText per_second_text(double per_s) {
+    ShortText out = {"-"};
+    if (per_s >= 99.95 && isfinite(per_s))
+        snprintf(out.text, sizeof out.text, "%.30s/s", count_text(per_s).text);
+    else if (isfinite(per_s))
+        snprintf(out.text, sizeof out.text, "%.3g/s", per_s);
+    return out;
+}

@@ -25,6 +25,7 @@ ShortText seconds_text(double seconds);  /* "850 ms", "12.4 s", "3 min 20 s", "2
 ShortText bytes_text(double bytes);      /* "1.5 GiB" */
 ShortText count_text(double count);      /* "12,071" */
 ShortText percent_text(double fraction); /* "42%", "3.1%" */
+ShortText per_second_text(double per_s); /* "12,071/s", "0.25/s"; "-" if it is not finite */
 
 static inline const char *plural(size_t count) {
     return count == 1 ? "" : "s";

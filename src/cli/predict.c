@@ -1,3 +1,4 @@
+#include "cli/stream.h"
 #include "cli/terminal.h"
 
 static int run(const Invocation *invocation) {
@@ -22,15 +23,19 @@ static const Flag flags[] = {
     {"run", "FILE", "flows: take rows and costs from a run log or measured runs; repeatable"},
     {"records", "[NAME=]N",
      "flows: the records that the source, or source NAME, reads; repeatable"},
-    {"parallelism", "NAME=N", "flows: run N copies of operator NAME; repeatable"},
+    {"parallelism", "NAME=N", "flows, streams: run N copies of operator NAME; repeatable"},
     {"machines", "N|LIST",
      "flows: partition over N machines, or over CORES[@SPEED],... such as 8,4@0.5"},
     {"max-parallelism", "N", "flows: propose at most N copies of an operator"},
-    {"rate", "RATE", "flows: predict throughput and latency at this input rate, such as 40/s"},
+    {"rate", "RATE", "flows, streams: predict the throughput at this input rate, such as 40/s"},
     {"reorder", NULL, "flows: find the quickest order of movable operators, and their copies"},
     {"movable", "NAME", "flows: let --reorder move operator NAME; repeatable"},
     {"formulas", NULL, "flows: show the classic formulas beside the answer"},
     {"block", "N", "flows: simulate in blocks of N records, not record by record"},
+    {"window", "TIME", "streams: measure this long, or the last so much of a recording"},
+    {"history", "FILE", "streams: use the scaling curves that weir autoscale has learned"},
+    FLINK_FLAGS,
+    DS2_FLAGS,
     {0},
 };
 
@@ -42,6 +47,7 @@ const Command predict_command = {
     .examples = "  weir predict app-20260301-0042.zstd --cores 16,32,64\n"
                 "  weir predict app-20260301-0042.zstd --speedup 'Etl.scala:88=2'\n"
                 "  weir predict examples/flows/orders.yaml --cores 2,4,8 --formulas\n"
-                "  weir predict load.hpl --run sample.json --records 20M --parallelism lookup=4\n",
+                "  weir predict load.hpl --run sample.json --records 20M --parallelism lookup=4\n"
+                "  weir predict http://localhost:8081 --rate 250k/s --parallelism enrich=12\n",
     .run = run,
 };

@@ -1,3 +1,4 @@
+#include "cli/stream.h"
 #include "cli/terminal.h"
 
 static int run(const Invocation *invocation) {
@@ -13,6 +14,8 @@ static int run(const Invocation *invocation) {
 static const Flag flags[] = {
     {"dot", NULL, "print the graph for Graphviz"},
     {"flow", NULL, "print it as a flow file, to edit and predict from"},
+    FLINK_FLAGS,
+    DS2_FLAGS,
     {0},
 };
 

@@ -1,3 +1,4 @@
+#include "cli/stream.h"
 #include "cli/terminal.h"
 
 static int run(const Invocation *invocation) {
@@ -27,15 +28,22 @@ static const Flag flags[] = {
     {"machines", "N|LIST",
      "flows: partition over N machines, or over CORES[@SPEED],... such as 8,4@0.5"},
     {"max-parallelism", "N", "flows: propose at most N copies of an operator"},
+    GOAL_FLAGS,
+    {"window", "TIME", "streams: measure this long, or the last so much of a recording"},
+    {"history", "FILE", "streams: use the scaling curves that weir autoscale has learned"},
+    FLINK_FLAGS,
+    DS2_FLAGS,
     {0},
 };
 
 const Command size_command = {
     .name = "size",
     .operands = "SOURCE",
-    .summary = "Find the fewest cores that meet a deadline",
+    .summary =
+        "Find the fewest cores that meet a deadline, or the parallelism that sustains a rate",
     .flags = flags,
     .examples = "  weir size app-20260301-0042.zstd --deadline 20min\n"
-                "  weir size examples/flows/orders.yaml --deadline 2min\n",
+                "  weir size examples/flows/orders.yaml --deadline 2min\n"
+                "  weir size http://localhost:8081 --job orders --rate 250k/s\n",
     .run = run,
 };

@@ -14,4 +14,5 @@ typedef struct weir_job {
     Flow *flow;
     Trace *trace;
     struct Run *run;
+    struct Samples *samples;
 } Job;

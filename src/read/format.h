@@ -9,6 +9,12 @@ typedef struct {
     unsigned threads;   /* 0: as many as help */
     weir_progress *progress;
     void *progress_context;
+    /* A Flink cluster */
+    const char *job; /* a name or an id */
+    const char *token_path, *credentials_path, *ca_path, *certificate_path, *key_path;
+    double timeout_s; /* for a request; 0: the default */
+    /* DS2's files */
+    const char *topology_path, *source_rates_path, *operator_rates_path;
 } ReadOptions;
 
 typedef struct {
@@ -25,4 +31,4 @@ typedef struct {
 bool read_job(const char *location, const ReadOptions *options, Job *job, Error *error);
 
 extern const Format spark_format, trace_format, kettle_format, hop_format, etl_status_format,
-    etl_log_format, measured_run_format, flow_format;
+    etl_log_format, measured_run_format, flow_format, flink_format, recording_format, ds2_format;

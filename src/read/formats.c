@@ -2,12 +2,14 @@
 
 #include "base/pipeline.h"
 #include "io/text.h"
+#include "read/flink/live.h"
 #include "read/spark/parts.h"
 
 /* Tried in this order: the formats that are told by the loosest signs come last. */
 static const Format *const formats[] = {
-    &spark_format, &measured_run_format, &trace_format, &kettle_format,
-    &hop_format,   &etl_status_format,   &flow_format,  &etl_log_format,
+    &spark_format,        &recording_format, &flink_format,   &ds2_format,
+    &measured_run_format, &trace_format,     &kettle_format,  &hop_format,
+    &etl_status_format,   &flow_format,      &etl_log_format,
 };
 
 /* Past this, reading the bytes is what limits, and each thread only adds memory. */
@@ -65,8 +67,10 @@ static const Format *sniff_source(Arena *arena, Source *source, Error *error) {
     if (!sniffed.has_content)
         error_set(error, "%s: is empty", name);
     else if (parts > 1)
-        error_set(error, "%s: its %zu files hold no Spark event log; name the one to read", name,
-                  parts);
+        error_set(
+            error,
+            "%s: its %zu files hold no Spark event log and no DS2 rates; name the one to read",
+            name, parts);
     else
         error_set(error, "%s: is %s in none of the formats that weir reads (%s)", name,
                   sniffed.is_binary ? "binary data" : "text", format_names(arena));
@@ -90,7 +94,13 @@ bool read_job(const char *location, const ReadOptions *options, Job *job, Error 
     const Format *format = NULL;
     if (options->format && !(format = format_named(&job->arena, options->format, error)))
         return false;
-    location = spark_log_location(&job->arena, location);
+    const char *spark_location = spark_log_location(&job->arena, location);
+    if (spark_location == location && (!format || format == &flink_format)) {
+        FlinkProbe probe = flink_read_live(location, options, job, error);
+        if (probe != PROBE_NOT_FLINK)
+            return probe == PROBE_READ;
+    }
+    location = spark_location;
     Source *source = source_open(location, options->progress, options->progress_context, error);
     if (!source)
         return false;

@@ -1,0 +1,176 @@
+#include "weir/autoscale.h"
+
+#include "api/answer.h"
+#include "api/stream.h"
+#include "io/http.h"
+#include "report/entries.h"
+#include "report/recording.h"
+#include "service/autoscale.h"
+#include "service/watch.h"
+
+#include <errno.h>
+
+static const double DEFAULT_INTERVAL_S = 30, DEFAULT_WARM_UP_S = 30, DEFAULT_RESTART_S = 60,
+                    DEFAULT_SCALE_DOWN_DELAY_S = 600, DEFAULT_LAG_THRESHOLD_S = 30,
+                    DEFAULT_HISTORY_BYTES = 64e6;
+
+enum {
+    DEFAULT_ACTIVATION = 2,
+    DEFAULT_HISTORY_ROWS = 50
+};
+
+typedef struct {
+    FILE *file;
+    weir_output output;
+} Outlet;
+
+/* People are spared repeats; programs get a line for each window. */
+static bool write_entry(void *context, const Entry *entry, bool repeats, Error *error) {
+    const Outlet *outlet = context;
+    if (outlet->output == WEIR_JSON) {
+        JsonWriter json = {.file = outlet->file};
+        json_open_object(&json, NULL);
+        entry_write_json(&json, entry);
+        json_close_object(&json);
+        putc('\n', outlet->file);
+    } else if (!repeats) {
+        Page page = {.file = outlet->file, .colour = outlet->output == WEIR_COLOUR_TEXT};
+        entry_write_text(&page, entry);
+        arena_free(&page.scratch);
+    }
+    return finish_writing(outlet->file, error);
+}
+
+static double positive_or(double value, double otherwise) {
+    return value > 0 ? value : otherwise;
+}
+
+static bool set_up_cockpit(const Options *options, Outlet *outlet, Cockpit *cockpit, Error *error) {
+    const StreamOptions *stream = &options->stream;
+    *cockpit = (Cockpit){
+        .rules = {.activation = stream->activation ? stream->activation : DEFAULT_ACTIVATION,
+                  .scale_down_delay_s =
+                      time_or(stream->scale_down_delay, DEFAULT_SCALE_DOWN_DELAY_S),
+                  .scale_down_limit = positive_or(stream->scale_down_limit, 1),
+                  .lag_threshold_s = positive_or(stream->lag_threshold_s, DEFAULT_LAG_THRESHOLD_S),
+                  .target_ratio = stream->target_ratio,
+                  .quiet = stream->quiet},
+        .interval_s = positive_or(stream->interval_s, DEFAULT_INTERVAL_S),
+        .warm_up_s = time_or(stream->warm_up, DEFAULT_WARM_UP_S),
+        .tell = write_entry,
+        .context = outlet};
+    if (!stream_goal(options, &cockpit->rules.goal, error))
+        return false;
+    cockpit->rules.goal.restart_s = time_or(stream->restart, DEFAULT_RESTART_S);
+    if (stream->command && !stream->applies)
+        return error_usage(error, "--exec changes the job, so it needs --apply");
+    return outlet->output <= WEIR_JSON ||
+           error_usage(error, "decisions can be written as text or JSON only");
+}
+
+/* A replay keeps a history only if it is given one, so that it cannot teach the live loop. */
+static bool open_history(const Options *options, bool is_live, Cockpit *cockpit, Error *error) {
+    const char *path = options->stream.history_path;
+    if (!path && !is_live)
+        return true;
+    Arena scratch = {0};
+    if (path || (path = history_default_path(&scratch, true, error)))
+        cockpit->history = history_open(
+            path, positive_or(options->stream.history_bytes, DEFAULT_HISTORY_BYTES), error);
+    arena_free(&scratch);
+    return cockpit->history != NULL;
+}
+
+static bool replay(const char *source, const Options *options, Cockpit *cockpit, Error *error) {
+    Job job = {0};
+    bool replayed = read_job(source, &options->read, &job, error);
+    if (replayed && (!job.samples || job.samples->are_totals))
+        replayed = error_set(error, "%s: autoscale takes a Flink URL, a recording or DS2's rates",
+                             job.source);
+    if (replayed && options->stream.applies)
+        replayed = error_usage(error, "--apply needs the URL of a running job");
+    replayed = replayed && open_history(options, false, cockpit, error) &&
+               pilot_replay(cockpit, job.samples, job.source, error);
+    arena_free(&job.arena);
+    return replayed;
+}
+
+bool weir_autoscale(const char *source, const weir_options *options, weir_output output, FILE *file,
+                    const volatile sig_atomic_t *stop, weir_error *error) {
+    error = ERROR_OR_SPARE(error);
+    options = options_or_defaults(options);
+    const StreamOptions *stream = &options->stream;
+    Outlet outlet = {file, output};
+    Autoscaler autoscaler = {
+        .applies = stream->applies,
+        .command = stream->command,
+        .write_order = entry_write_order,
+        .permissions = {!stream->command, stream->may_lose_state, stream->may_compete},
+        .most_steps = stream->steps,
+        .duration_s = stream->duration_s,
+        .stop = stop};
+    Cockpit *cockpit = &autoscaler.cockpit;
+    const char *format = options->read.format;
+    bool is_live = http_is_url(source) && (!format || strcmp(format, flink_format.name) == 0);
+    bool ran = set_up_cockpit(options, &outlet, cockpit, error) &&
+               (is_live ? open_history(options, true, cockpit, error) &&
+                              autoscale_live(&autoscaler, source, &options->read, error)
+                        : replay(source, options, cockpit, error));
+    history_close(cockpit->history);
+    return ran;
+}
+
+typedef struct {
+    const char *path;
+    FILE *file;
+} Recorder;
+
+/* The file is opened only once Flink has answered, so a wrong URL destroys nothing. */
+static bool record_snapshot(void *context, const Snapshot *snapshot, Error *error) {
+    Recorder *recorder = context;
+    if (!recorder->file) {
+        recorder->file = strcmp(recorder->path, "-") == 0 ? stdout : fopen(recorder->path, "w");
+        if (!recorder->file)
+            return error_system(error, recorder->path, errno);
+        recording_write_version(recorder->file);
+    }
+    recording_write_snapshot(recorder->file, snapshot);
+    return finish_writing(recorder->file, error) || error_prefix(error, "%s", recorder->path);
+}
+
+bool weir_record(const char *url, const char *path, const weir_options *options,
+                 const volatile sig_atomic_t *stop, weir_error *error) {
+    error = ERROR_OR_SPARE(error);
+    options = options_or_defaults(options);
+    Recorder recorder = {.path = path};
+    Pace pace = pace_start(positive_or(options->stream.interval_s, DEFAULT_INTERVAL_S),
+                           options->stream.duration_s, stop);
+    bool recorded =
+        watch_until_stopped(url, &options->read, pace, record_snapshot, &recorder, error);
+    if (recorder.file && recorder.file != stdout && fclose(recorder.file) != 0 && recorded)
+        return error_system(error, path, errno);
+    return recorded;
+}
+
+bool weir_history_write(const weir_options *options, weir_output output, FILE *file,
+                        weir_error *error) {
+    error = ERROR_OR_SPARE(error);
+    options = options_or_defaults(options);
+    const StreamOptions *stream = &options->stream;
+    HistoryPage page = {0};
+    Answer answer = {
+        .content = &page, .write_text = history_write_text, .write_json = history_write_json};
+    const char *path = stream->history_path ? stream->history_path
+                                            : history_default_path(&answer.arena, false, error);
+    History *history = path ? history_open(path, 0, error) : NULL;
+    bool written =
+        history &&
+        (stream->lists_samples ? history_read_samples : history_read_entries)(
+            history, options->read.job, stream->last ? stream->last : DEFAULT_HISTORY_ROWS,
+            &answer.arena, &page, error) &&
+        (!answer.arena.exhausted || error_no_memory(error)) &&
+        answer_write(&answer, output, file, error);
+    history_close(history);
+    arena_free(&answer.arena);
+    return written;
+}

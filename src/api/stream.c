@@ -1,0 +1,205 @@
+#include "api/stream.h"
+
+#include "api/flow_setup.h"
+#include "api/methods.h"
+#include "predict/volumes.h"
+#include "report/stream.h"
+#include "scale/sizing.h"
+#include "service/watch.h"
+#include "store/history.h"
+
+static const double DEFAULT_UTILIZATION = 0.7, DEFAULT_CATCH_UP_S = 600;
+
+bool stream_goal(const Options *options, Goal *goal, Error *error) {
+    const StreamOptions *stream = &options->stream;
+    *goal = goal_at(options->utilization > 0 ? options->utilization : DEFAULT_UTILIZATION);
+    if (stream->least_utilization > 0)
+        goal->least_utilization = stream->least_utilization;
+    if (stream->most_utilization > 0)
+        goal->most_utilization = stream->most_utilization;
+    if (goal->least_utilization >= goal->utilization || goal->most_utilization < goal->utilization)
+        return error_usage(error, "--utilization, %g, must lie in the band from %g to %g",
+                           goal->utilization, goal->least_utilization, goal->most_utilization);
+    /* A stated rate and a utilization of 1 both ask for exactly that. */
+    bool is_exact = stream->rates.count || goal->utilization == 1;
+    goal->catch_up_s = time_or(stream->catch_up, is_exact ? 0 : DEFAULT_CATCH_UP_S);
+    goal->rates = stream->rates;
+    goal->least = stream->least;
+    goal->most = stream->most;
+    goal->excluded = stream->excluded;
+    goal->slots = stream->slots;
+    goal->alignment = stream->alignment;
+    goal->may_reorder = stream->may_reorder;
+    return true;
+}
+
+static bool topology_of_flow(Arena *arena, const Flow *flow, Topology *topology, uint32_t *places,
+                             Error *error) {
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        const FlowOperator *op = &flow->operators.items[i];
+        ARRAY_PUSH(arena, topology->vertices,
+                   (Vertex){.id = op->name,
+                            .name = op->name,
+                            .parallelism = flow_copies(op),
+                            .max_parallelism = op->max_parallelism});
+    }
+    for (size_t i = 0; i < flow->edges.count; i++)
+        ARRAY_PUSH(arena, topology->links,
+                   (VertexLink){flow->edges.items[i].from, flow->edges.items[i].to, SHIP_SPREAD});
+    return topology_finish(arena, topology, places, error);
+}
+
+/* An edge's share is of all that its producer takes in, so every selectivity is 1. */
+static void share_edges(Arena *arena, const Flow *flow, const Volumes *volumes,
+                        const uint32_t *places, Window *window) {
+    IdMap links = {0};
+    for (uint32_t i = 0; i < window->topology.links.count; i++) {
+        const VertexLink *link = &window->topology.links.items[i];
+        id_map_put(arena, &links, id_pair(link->from, link->to), i);
+        window->link_shares[i] = 0;
+    }
+    for (size_t i = 0; !arena->exhausted && i < flow->edges.count; i++) {
+        const FlowEdge *edge = &flow->edges.items[i];
+        if (volumes->carried[i] > 0)
+            window
+                ->link_shares[id_map_get(&links, id_pair(places[edge->from], places[edge->to]))] +=
+                volumes->carried[i] / volumes->in[edge->from];
+    }
+}
+
+/* A flow's stated costs and rates, as if they had been measured. */
+static bool window_of_flow(Answer *answer, const Job *job, const Options *options, Window *window,
+                           Error *error) {
+    Arena *arena = &answer->arena;
+    size_t warnings = answer->warnings.count;
+    const FlowSetup *setup = flow_set_up(answer, job, options, error);
+    if (!setup)
+        return false;
+    answer->warnings.count = warnings; /* they are about simulating it */
+    const Flow *flow = &setup->flow;
+    uint32_t *places = ARENA_NEW(arena, uint32_t, flow->operators.count);
+    Topology topology = {0};
+    Volumes volumes;
+    if (!places || !topology_of_flow(arena, flow, &topology, places, error) ||
+        !window_init(arena, window, &topology) ||
+        !volumes_compute(arena, flow, &setup->graph, true, &volumes))
+        return error_no_memory(error);
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        const FlowOperator *op = &flow->operators.items[i];
+        Rates *rates = &window->rates[places[i]];
+        rates->selectivity = 1;
+        if (!isnan(op->cost_s) || !isnan(op->wait_s))
+            rates->true_rate = 1 / (known_or(op->cost_s, 0) + known_or(op->wait_s, 0));
+        rates->stated_per_s = volumes.in[i];
+    }
+    share_edges(arena, flow, &volumes, places, window);
+    return true;
+}
+
+static bool measure_job(Arena *arena, const Job *job, const Options *options,
+                        Measurement *measurement, Error *error) {
+    const Samples *samples = job->samples;
+    Samples watched = {0};
+    if (samples->live_url && !samples->snapshots.items[0].is_batch) {
+        if (!ARRAY_PUSH(arena, watched.snapshots, samples->snapshots.items[0]))
+            return error_no_memory(error);
+        if (!watch_for_a_while(samples->live_url, &options->read, options->window_s, arena,
+                               &watched, error))
+            return false;
+        samples = &watched;
+    }
+    return measure_samples(arena, samples, options->window_s, measurement, error) ||
+           error_prefix(error, "%s", job->source);
+}
+
+static bool read_curves(Arena *arena, const char *path, const Window *window, Curve **curves,
+                        Error *error) {
+    if (!path)
+        return true;
+    if (!(*curves = ARENA_NEW(arena, Curve, window->topology.vertices.count)))
+        return error_no_memory(error);
+    History *history = history_open(path, 0, error);
+    bool read = history && history_read_curves(history, window, *curves, error);
+    history_close(history);
+    return read;
+}
+
+static bool refuse_other_options(const Job *job, const Options *options, Error *error) {
+    const char *flag = options->deadline_s > 0     ? "deadline"
+                       : options->cores.count      ? "cores"
+                       : options->executors.count  ? "executors"
+                       : options->host_cores       ? "host-cores"
+                       : options->machines.count   ? "machines"
+                       : options->records.count    ? "records"
+                       : options->reorder          ? "reorder"
+                       : options->formulas         ? "formulas"
+                       : options->calibration_path ? "calibration"
+                       : options->max_parallelism  ? "max-parallelism"
+                       : !job->samples             ? NULL
+                       : options->speedups.count   ? "speedup"
+                       : options->run_paths.count  ? "run"
+                                                   : NULL;
+    return !flag || error_usage(error, "%s: --%s is not for a stream that is sized by its rates",
+                                job->source, flag);
+}
+
+static bool check_names(const Goal *goal, const Choices *asked, const Topology *topology,
+                        Error *error) {
+    return goal_check(goal, topology, error) &&
+           (!asked || choices_check(asked, topology, "parallelism", false, error));
+}
+
+static const Sizing *make_sizing(const Job *job, const Options *options, const Choices *asked,
+                                 Answer *answer, Error *error) {
+    Arena *arena = &answer->arena;
+    Sizing *sizing = ARENA_NEW(arena, Sizing, 1);
+    Curve *curves = NULL;
+    Goal goal;
+    if (!(sizing || error_no_memory(error)) || !refuse_other_options(job, options, error) ||
+        !stream_goal(options, &goal, error))
+        return NULL;
+    /* A wrong name should not cost half a minute of watching. */
+    if (job->samples && job->samples->live_url &&
+        !check_names(&goal, asked, &job->samples->snapshots.items[0].topology, error))
+        return NULL;
+    const Window *window = &sizing->measurement.whole;
+    bool measured = job->samples
+                        ? measure_job(arena, job, options, &sizing->measurement, error)
+                        : window_of_flow(answer, job, options, &sizing->measurement.whole, error);
+    if (!measured || !check_names(&goal, asked, &window->topology, error) ||
+        !read_curves(arena, options->stream.history_path, window, &curves, error))
+        return NULL;
+    if (!sizing_make(arena, &goal, curves, asked, sizing, &answer->warnings, error)) {
+        error_prefix(error, "%s", job->source);
+        return NULL;
+    }
+    answer->content = sizing;
+    return sizing;
+}
+
+bool size_stream(const Job *job, const Options *options, weir_sizing *sizing, Error *error) {
+    if (job->samples && options->parallelisms.count)
+        return error_usage(error, "--parallelism is for weir predict; size takes --min and --max");
+    const Sizing *made = make_sizing(job, options, NULL, &sizing->answer, error);
+    if (!made)
+        return false;
+    sizing->meets_target = sizing_meets_target(made);
+    sizing->cores = made->cores;
+    sizing->answer.write_text = stream_sizing_write_text;
+    sizing->answer.write_json = stream_sizing_write_json;
+    return true;
+}
+
+bool predict_stream(const Job *job, const Options *options, weir_prediction *prediction,
+                    Error *error) {
+    Answer *answer = &prediction->answer;
+    Choices asked = {0};
+    for (size_t i = 0; i < options->parallelisms.count; i++)
+        ARRAY_PUSH(
+            &answer->arena, asked,
+            (Choice){options->parallelisms.items[i].name, options->parallelisms.items[i].value});
+    ARRAY_PUSH(&answer->arena, prediction->cases, (TimeRange){NAN, NAN, NAN});
+    answer->write_text = stream_prediction_write_text;
+    answer->write_json = stream_prediction_write_json;
+    return make_sizing(job, options, &asked, answer, error) != NULL;
+}

@@ -1,0 +1,37 @@
+/* What the commands for streaming jobs share. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <signal.h>
+
+/* Rows of a table of flags. */
+/* clang-format off */
+#define FLINK_FLAGS                                                                                \
+    {"job", "NAME", "Flink: the job of this name or id"},                                          \
+    {"token-file", "FILE", "Flink: send the bearer token that is in FILE"},                        \
+    {"credentials-file", "FILE", "Flink: log in with the USER:PASSWORD that is in FILE"},          \
+    {"ca-file", "FILE", "Flink: trust these certificates, in PEM"},                                \
+    {"cert-file", "FILE", "Flink: show this client certificate, in PEM"},                          \
+    {"key-file", "FILE", "Flink: with this key"},                                                  \
+    {"timeout", "TIME", "Flink: the longest that a request may take (default: 10s)"}
+
+#define DS2_FLAGS                                                                                  \
+    {"topology", "FILE", "DS2's files: the topology, unless it is in the folder"},                 \
+    {"source-rates", "FILE", "DS2's files: the target rate of each source instance"},              \
+    {"operator-rates", "FILE", "DS2's files: a cap on each operator's true rate"}
+
+#define GOAL_FLAGS                                                                                 \
+    {"rate", "[NAME=]RATE", "streams: the rate to sustain, or source NAME's (default: what arrives)"}, \
+    {"utilization", "X", "streams: how busy an instance should be (default: 0.7)"},                \
+    {"catch-up", "TIME", "streams: work off a backlog in this time (default: 10min; 0: ignore it)"}, \
+    {"min", "[NAME=]N", "streams: the fewest instances, or those of operator NAME; repeatable"},   \
+    {"max", "[NAME=]N", "streams: the most instances, or those of operator NAME; repeatable"},     \
+    {"exclude", "NAME", "streams: leave operator NAME as it is; repeatable"},                      \
+    {"slots", "N", "streams: the slots that a job may take"},                                      \
+    {"align", "MODE", "streams: to key groups and partitions: balanced (default), even or off"},   \
+    {"allow-reorder", NULL, "streams: size the two ends of a forward edge separately"}
+/* clang-format on */
+
+/* A flag that the first SIGINT or SIGTERM raises. A second one ends the program at once. */
+const volatile sig_atomic_t *stop_on_signal(void);

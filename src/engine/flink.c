@@ -1,0 +1,126 @@
+#include "engine/flink.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *value_of(const JsonNode *configuration, const char *key) {
+    const char *value = "";
+    FOR_EACH_CHILD(entry, configuration) {
+        if (strcmp(entry->key ? entry->key : node_text(entry, "key"), key) == 0)
+            value = entry->kind == NODE_STRING ? entry->text : node_text(entry, "value");
+    }
+    return value;
+}
+
+/* The Kubernetes operator's older releases put their name before each key. */
+static bool has_autoscaler(const JsonNode *configuration) {
+    const char *const keys[][2] = {{"job.autoscaler.enabled", "job.autoscaler.scaling.enabled"},
+                                   {"kubernetes.operator.job.autoscaler.enabled",
+                                    "kubernetes.operator.job.autoscaler.scaling.enabled"}};
+    bool is_enabled = false, only_advises = false;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        is_enabled |= strcasecmp(value_of(configuration, keys[i][0]), "true") == 0;
+        only_advises |= strcasecmp(value_of(configuration, keys[i][1]), "false") == 0;
+    }
+    return is_enabled && !only_advises;
+}
+
+static Clearance refuse(Error *error, const char *why) {
+    error_set(error, "%s", why);
+    return REFUSED;
+}
+
+static Clearance clear_configuration(FlinkRest *rest, Arena *scratch, const char *id,
+                                     Permissions permissions, Error *error) {
+    const JsonNode *cluster = flink_get(rest, scratch, error, "/jobs/%s/jobmanager/config", id);
+    const JsonNode *job = cluster ? flink_get(rest, scratch, error, "/jobs/%s/config", id) : NULL;
+    if (!job)
+        return NOT_CLEARED;
+    const JsonNode *own = node_member(node_member(job, "execution-config"), "user-config");
+    if (!permissions.may_compete && (has_autoscaler(cluster) || has_autoscaler(own)))
+        return refuse(error, "Flink's own autoscaler controls the job; set job.autoscaler.enabled: "
+                             "false, or give --allow-other-autoscaler");
+    if (permissions.is_in_place && strcasecmp(value_of(cluster, "scheduler-mode"), "reactive") == 0)
+        return refuse(error,
+                      "in reactive mode a job takes all slots, and cannot be given a "
+                      "parallelism; replace scheduler-mode by jobmanager.scheduler: adaptive");
+    return CLEARED;
+}
+
+static Clearance clear_scheduler(FlinkRest *rest, Arena *scratch, const char *id, Error *error) {
+    Slice answer = {"", 0};
+    HttpRequest request = {.url = arena_printf(scratch, "/jobs/%s/resource-requirements", id)};
+    if (flink_send(rest, scratch, request, &answer, error))
+        return CLEARED;
+    if (slice_find(answer, "does not support changing the parallelism") ||
+        slice_find(answer, "Not found: /"))
+        return refuse(error, "the job cannot be rescaled in place; run it on Flink 1.18 or later "
+                             "with jobmanager.scheduler: adaptive, or give --exec COMMAND");
+    return NOT_CLEARED;
+}
+
+static Clearance clear_state(FlinkRest *rest, Arena *scratch, const Snapshot *job, Error *error) {
+    if (job->checkpoint_period_s == 0)
+        return refuse(error, "the job takes no checkpoints, so a rescale would lose its state; set "
+                             "execution.checkpointing.interval, or give --allow-state-loss");
+    const JsonNode *answer = flink_get(rest, scratch, error, "/jobs/%s/checkpoints", job->job_id);
+    const JsonNode *counts = node_member(answer, "counts");
+    if (node_number(counts, "completed") > 0 || node_number(counts, "restored") > 0)
+        return CLEARED;
+    if (answer)
+        error_set(error, "no checkpoint has completed yet, so a rescale would lose the job's "
+                         "state; see --allow-state-loss");
+    return NOT_CLEARED;
+}
+
+Clearance flink_clear(FlinkRest *rest, const Snapshot *job, Permissions permissions, Error *error) {
+    Arena scratch = {0};
+    Clearance clearance = CLEARED;
+    if (job->is_batch)
+        clearance = refuse(error, "it is a batch job");
+    if (clearance == CLEARED && permissions.is_in_place)
+        clearance = clear_scheduler(rest, &scratch, job->job_id, error);
+    if (clearance == CLEARED)
+        clearance = clear_configuration(rest, &scratch, job->job_id, permissions, error);
+    if (clearance == CLEARED && permissions.is_in_place && !permissions.may_lose_state)
+        clearance = clear_state(rest, &scratch, job, error);
+    arena_free(&scratch);
+    return clearance;
+}
+
+/* Flink wants every vertex. A lower bound is never raised: the job would fail if slots are short.
+ */
+static bool write_requirements(FILE *file, const JsonNode *present, const Topology *topology,
+                               const uint32_t *parallelism, Error *error) {
+    for (size_t v = 0; v < topology->vertices.count; v++) {
+        const char *id = topology->vertices.items[v].id;
+        const JsonNode *bounds = node_member(node_member(present, id), "parallelism");
+        double lower = node_number(bounds, "lowerBound"), upper = node_number(bounds, "upperBound");
+        if (isnan(lower + upper) || id[strspn(id, "0123456789abcdef")])
+            return error_set(error, "Flink lists no resource requirements for \"%s\"",
+                             topology->vertices.items[v].name);
+        upper = parallelism[v] ? parallelism[v] : upper;
+        fprintf(file, "%c\"%s\":{\"parallelism\":{\"lowerBound\":%.0f,\"upperBound\":%.0f}}",
+                v ? ',' : '{', id, parallelism[v] ? MIN(lower, upper) : lower, upper);
+    }
+    return putc('}', file) != EOF || error_no_memory(error);
+}
+
+bool flink_request(FlinkRest *rest, const Snapshot *job, const uint32_t *parallelism,
+                   Error *error) {
+    Arena scratch = {0};
+    const char *path = arena_printf(&scratch, "/jobs/%s/resource-requirements", job->job_id);
+    const JsonNode *present = flink_get(rest, &scratch, error, "%s", path);
+    char *body = NULL;
+    size_t length = 0;
+    FILE *file = present ? open_memstream(&body, &length) : NULL;
+    bool sent = present && (file || error_no_memory(error)) &&
+                write_requirements(file, present, &job->topology, parallelism, error);
+    if (file && fclose(file) != 0)
+        sent = error_no_memory(error);
+    sent = sent && flink_send(rest, &scratch, (HttpRequest){"PUT", path, {body, length}, NULL},
+                              &(Slice){0}, error);
+    free(body);
+    arena_free(&scratch);
+    return sent;
+}

@@ -1,0 +1,22 @@
+/* One thing that the autoscaler saw, decided or did, in words. It is what is printed, what the
+ * history keeps, and what a user's command is given. docs/flink.md describes it. */
+#pragma once
+
+#include "base/array.h"
+
+typedef struct {
+    const char *id, *name;
+    uint32_t from, to;
+    double load_per_s, true_rate;
+    double utilization; /* at `from` instances and that load */
+    const char *reason;
+} EntryOperator;
+
+typedef struct {
+    double time_s; /* since 1970 */
+    const char *job_id, *job_name;
+    const char *action;
+    const char *reason;
+    double target_per_s; /* NaN, with no operators, if nothing was measured */
+    ARRAY(EntryOperator) operators;
+} Entry;

@@ -1,0 +1,45 @@
+#include "model/samples.h"
+
+#include <math.h>
+
+const char *const job_state_names[JOB_STATE_COUNT] = {"unsettled", "running", "ended", "failed"};
+
+Snapshot snapshot_blank(double time_s) {
+    return (Snapshot){.time_s = time_s, .job_id = "", .job_name = "", .cluster = {NAN, NAN, NAN}};
+}
+
+bool snapshot_add_intakes(Arena *arena, Snapshot *snapshot) {
+    snapshot->intakes = ARENA_NEW(arena, Intake, snapshot->topology.vertices.count);
+    for (size_t v = 0; snapshot->intakes && v < snapshot->topology.vertices.count; v++)
+        snapshot->intakes[v] = (Intake){NAN, NAN, NAN};
+    return !arena->exhausted;
+}
+
+bool window_init(Arena *arena, Window *window, const Topology *topology) {
+    *window = (Window){.job_id = "",
+                       .job_name = "",
+                       .span_s = NAN,
+                       .cluster = {NAN, NAN, NAN},
+                       .topology = *topology,
+                       .rates = ARENA_NEW(arena, Rates, topology->vertices.count),
+                       .link_shares = ARENA_NEW(arena, double, topology->links.count)};
+    if (arena->exhausted)
+        return false;
+    for (size_t v = 0; v < topology->vertices.count; v++)
+        window->rates[v] = (Rates){.in_per_s = NAN,
+                                   .out_per_s = NAN,
+                                   .true_rate = NAN,
+                                   .selectivity = NAN,
+                                   .busy = NAN,
+                                   .blocked = NAN,
+                                   .peak_busy = NAN,
+                                   .top_share = NAN,
+                                   .active = topology->vertices.items[v].parallelism,
+                                   .backlog = NAN,
+                                   .backlog_growth_per_s = NAN,
+                                   .unblocked_per_s = NAN,
+                                   .stated_per_s = NAN};
+    for (size_t i = 0; i < topology->links.count; i++)
+        window->link_shares[i] = 1;
+    return true;
+}

@@ -1,0 +1,98 @@
+/* What a streaming job's counters said: at one moment (a Snapshot), and as rates between two
+ * moments (a Window). A quantity that is not known is NaN. */
+#pragma once
+
+#include "model/topology.h"
+
+/* Of one instance, since it started. The three times add up to its age, which dates counters that
+ * an engine hands out undated. */
+typedef struct {
+    double records_in, records_out;
+    double busy_s;    /* NaN if the instance does not measure it, or has finished */
+    double idle_s;    /* waiting for input */
+    double blocked_s; /* waiting for room in its output: back-pressure */
+    double bytes_out;
+} Counters;
+
+/* What a source takes from outside, over all its instances, read at one moment. */
+typedef struct {
+    double records;
+    double backlog; /* records that wait outside */
+    double age_s;   /* the mean of its instances */
+} Intake;
+
+typedef enum {
+    JOB_UNSETTLED, /* starting, restarting or stopping */
+    JOB_RUNNING,
+    JOB_ENDED,
+    JOB_FAILED,
+    JOB_STATE_COUNT
+} JobState;
+
+extern const char *const job_state_names[JOB_STATE_COUNT];
+
+typedef struct {
+    double slots, free_slots;
+    double cpu_load; /* the part of its cores that the least loaded worker uses */
+} Cluster;
+
+typedef struct {
+    double time_s; /* when it was asked for, since 1970 */
+    const char *job_id, *job_name;
+    JobState state;
+    bool is_batch;
+    bool is_whole; /* every instance gave all its counters; if not, they mean nothing */
+    uint32_t run;  /* changes whenever an instance restarts */
+    double checkpoint_period_s; /* 0: it takes none */
+    Cluster cluster;
+    Topology topology;
+    ARRAY(Counters) counters; /* vertex by vertex, one for each instance */
+    Intake *intakes;          /* one for each vertex */
+} Snapshot;
+
+/* Of one vertex. A source's input is what it takes from outside. */
+typedef struct {
+    double in_per_s, out_per_s;
+    double true_rate;     /* records in for each busy second of an instance; may be infinite */
+    double selectivity;   /* records out per record in */
+    double busy, blocked; /* parts of the time, as means over the instances that had records */
+    double peak_busy;     /* of the busiest instance */
+    double top_share;     /* of the records, for the instance that had most */
+    uint32_t active;      /* instances that had records */
+    double backlog, backlog_growth_per_s; /* sources: at the end, and on the way there */
+    double unblocked_per_s;               /* sources: what they would take without back-pressure */
+    double stated_per_s;                  /* sources: a rate that the input itself prescribes */
+} Rates;
+
+typedef struct {
+    const char *job_id, *job_name;
+    uint32_t run;
+    double end_s, span_s; /* the span is NaN if the rates were stated, not measured */
+    double period_s;      /* the longest between window firings or checkpoints; 0: none */
+    bool shares_workers;  /* every worker runs every operator, as in Timely */
+    Cluster cluster;
+    Topology topology;
+    Rates *rates;        /* one for each vertex */
+    double *link_shares; /* of the producer's output, for each link */
+} Window;
+
+/* What a reader found. It fills either the snapshots or the windows. */
+typedef struct Samples {
+    ARRAY(Snapshot) snapshots;
+    ARRAY(Window) windows;
+    bool are_totals;      /* one snapshot, which covers the job's last run from its start */
+    const char *live_url; /* where more snapshots can be had, or NULL; may hold a password */
+} Samples;
+
+/* A snapshot without a job, of which nothing is known. */
+Snapshot snapshot_blank(double time_s);
+/* Gives each vertex an intake of which nothing is known. False if memory runs out. */
+bool snapshot_add_intakes(Arena *arena, Snapshot *snapshot);
+
+/* Makes a window in which nothing is known, and each link gets all that its producer emits. False
+ * if memory runs out. */
+bool window_init(Arena *arena, Window *window, const Topology *topology);
+
+static inline double counters_age_s(const Counters *counters) {
+    return counters->busy_s + counters->idle_s + counters->blocked_s;
+}

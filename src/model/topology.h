@@ -1,0 +1,61 @@
+/* The shape of a streaming job as it runs: what can be given instances, and how records reach it.
+ */
+#pragma once
+
+#include "model/flow.h"
+
+typedef enum {
+    SHIP_SPREAD,    /* evenly over the consumer's instances */
+    SHIP_FORWARD,   /* instance i to instance i, which keeps the records' order */
+    SHIP_KEYED,     /* by key group */
+    SHIP_CUSTOM,    /* by a rule of the user's */
+    SHIP_BROADCAST, /* every record to every instance */
+    SHIP_SINGLE,    /* all to the first instance */
+    SHIPPING_COUNT
+} Shipping;
+
+extern const char *const shipping_names[SHIPPING_COUNT];
+
+typedef struct {
+    uint32_t from, to;
+    Shipping shipping;
+} VertexLink;
+
+/* An operator, or a chain of operators that run in one thread. */
+typedef struct {
+    const char *id; /* stays the same when the job restarts */
+    const char *name;
+    uint32_t parallelism;
+    uint32_t max_parallelism; /* also its number of key groups; 0: no bound */
+    uint32_t partitions;      /* that a source reads; 0: not known */
+    uint32_t slot_group;      /* vertices of one group share slots; below the vertex count */
+    double period_s;          /* between the firings of its window; 0: none is known */
+    bool has_finished;
+    /* topology_finish sets these. */
+    uint32_t first_input, input_count; /* in Topology.links */
+    uint32_t output_count;
+} Vertex;
+
+typedef struct {
+    ARRAY(Vertex) vertices;
+    ARRAY(VertexLink) links;
+} Topology;
+
+/* Puts producers before their consumers, keeping the order where it can, and sorts the links by
+ * consumer. If `places` is not NULL it receives each vertex's new index. Fails on a cycle; the
+ * caller adds the place. */
+bool topology_finish(Arena *arena, Topology *topology, uint32_t *places, Error *error);
+
+/* The slots that these numbers of instances take. NULL stands for the present ones. */
+uint32_t topology_slots(Arena *scratch, const Topology *topology, const uint32_t *parallelism);
+
+/* The shape alone, as a flow. */
+Flow *topology_flow(Arena *arena, const Topology *topology, Error *error);
+
+static inline bool vertex_is_source(const Vertex *vertex) {
+    return vertex->input_count == 0;
+}
+
+static inline const VertexLink *vertex_inputs(const Topology *topology, const Vertex *vertex) {
+    return vertex->input_count ? &topology->links.items[vertex->first_input] : NULL;
+}

@@ -1,0 +1,28 @@
+/* The JSON of Flink's REST API, which a history server's archives also hold. */
+#pragma once
+
+#include "io/json_tree.h"
+#include "model/job.h"
+#include "model/samples.h"
+
+JobState flink_job_state(const char *state);
+
+/* From /jobs/ID or /jobs/ID/plan: the job, its state and its topology. The snapshot has no
+ * vertices while the job is starting. The caller adds the place to an error. */
+bool flink_read_details(Arena *arena, const JsonNode *details, Snapshot *snapshot, Error *error);
+
+/* From /jobs/ID/vertices/V: appends the counters of the next vertex. */
+void flink_read_subtasks(Arena *arena, const JsonNode *answer, const Vertex *vertex,
+                         Snapshot *snapshot);
+/* The same from the vertex's sums in /jobs/ID, as if its instances were all alike. */
+void flink_read_sums(Arena *arena, const JsonNode *details, const Vertex *vertex,
+                     Snapshot *snapshot);
+
+/* From /jobs/ID/checkpoints/config; 0 if it takes none. */
+double flink_checkpoint_period_s(const JsonNode *answer);
+
+/* The longest time between firings of the windows that a vertex's description names, or 0. */
+double flink_window_period_s(const char *description);
+
+/* Makes a job of its one snapshot. */
+bool flink_fill_job(Job *job, const Snapshot *snapshot, bool are_totals, Error *error);

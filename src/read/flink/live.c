@@ -1,0 +1,192 @@
+#include "read/flink/live.h"
+
+#include "base/clock.h"
+#include "read/flink/answers.h"
+
+#include <ctype.h>
+#include <math.h>
+
+static const char *const time_metrics[] = {"accumulateBusyTimeMs", "accumulateIdleTimeMs",
+                                           "accumulateBackPressuredTimeMs"};
+
+static const char *escaped(Arena *arena, const char *name) {
+    char *text = ARENA_NEW(arena, char, 3 * strlen(name) + 1), *end = text;
+    for (const unsigned char *at = (const unsigned char *)name; text && *at; at++)
+        end += snprintf(end, 4,
+                        *at < 0x80 && (isalnum(*at) || strchr("._-", *at)) ? "%c" : "%%%02X", *at);
+    return text ? text : "";
+}
+
+/* Whether it is that metric of the source operator itself, which a task's own counters leave out.
+ */
+static bool is_source_metric(const char *name, const char *metric) {
+    const char *dot = strchr(name, '.');
+    return slice_starts_with(slice_of(name), "Source_") && dot && strcmp(dot + 1, metric) == 0;
+}
+
+static bool is_backlog(const char *name) {
+    return slice_starts_with(slice_of(name), "Source_") &&
+           slice_ends_with(slice_of(name), ".pendingRecords");
+}
+
+static bool names_a_partition(const char *name) {
+    return strstr(name, ".KafkaSourceReader.topic.") && strstr(name, ".partition.") &&
+           slice_ends_with(slice_of(name), ".currentOffset");
+}
+
+static Intake intake_of(const JsonNode *answer) {
+    Intake intake = {0, NAN, 0};
+    double emitted = 0;
+    FOR_EACH_CHILD(metric, answer) {
+        const char *name = node_text(metric, "id");
+        double sum = node_number(metric, "sum");
+        if (is_source_metric(name, "numRecordsIn"))
+            intake.records += sum;
+        else if (is_source_metric(name, "numRecordsOut"))
+            emitted += sum;
+        else if (!is_backlog(name))
+            intake.age_s += node_number(metric, "avg") / 1000;
+        else if (sum >= 0)
+            intake.backlog = known_or(intake.backlog, 0) + sum;
+    }
+    intake.records = intake.records > 0 ? intake.records : emitted;
+    intake.age_s = intake.age_s > 0 ? intake.age_s : NAN;
+    return intake;
+}
+
+/* The names are listed every time: they come and go, and one unknown name empties the answer. The
+ * values are asked for together, so that they are of one moment. */
+static bool read_intake(FlinkRest *rest, Arena *scratch, const char *vertex_path, uint32_t v,
+                        Snapshot *snapshot, Error *error) {
+    const JsonNode *names = flink_get(rest, scratch, error, "%s/subtasks/metrics", vertex_path);
+    const char *wanted = "";
+    size_t count = 0;
+    FOR_EACH_CHILD(metric, names) {
+        const char *name = node_text(metric, "id");
+        bool is_wanted = is_backlog(name) || is_source_metric(name, "numRecordsIn") ||
+                         is_source_metric(name, "numRecordsOut");
+        for (size_t i = 0; i < COUNT_OF(time_metrics); i++)
+            is_wanted |= strcmp(name, time_metrics[i]) == 0;
+        if (is_wanted)
+            wanted =
+                arena_printf(scratch, "%s%s%s", wanted, count++ ? "," : "", escaped(scratch, name));
+        snapshot->topology.vertices.items[v].partitions += names_a_partition(name);
+    }
+    const JsonNode *values =
+        count ? flink_get(rest, scratch, error, "%s/subtasks/metrics?agg=sum,avg&get=%s",
+                          vertex_path, wanted)
+              : names;
+    if (!values)
+        return false;
+    snapshot->is_whole &= count > 0 && values->count == count;
+    if (snapshot->is_whole)
+        snapshot->intakes[v] = intake_of(values);
+    return true;
+}
+
+static bool read_vertex(FlinkRest *rest, Arena *arena, uint32_t v, Snapshot *snapshot,
+                        Error *error) {
+    const Vertex *vertex = &snapshot->topology.vertices.items[v];
+    Arena scratch = {0};
+    const char *path =
+        arena_printf(&scratch, "/jobs/%s/vertices/%s", escaped(&scratch, snapshot->job_id),
+                     escaped(&scratch, vertex->id));
+    const JsonNode *subtasks = flink_get(rest, &scratch, error, "%s", path);
+    if (subtasks)
+        flink_read_subtasks(arena, subtasks, vertex, snapshot);
+    bool read = subtasks && (!vertex_is_source(vertex) || vertex->has_finished ||
+                             snapshot->state != JOB_RUNNING ||
+                             read_intake(rest, &scratch, path, v, snapshot, error));
+    arena_free(&scratch);
+    return read;
+}
+
+static bool read_outline(FlinkRest *rest, Arena *scratch, const char *job_id, Arena *arena,
+                         Snapshot *snapshot, Error *error) {
+    const char *id = escaped(scratch, job_id);
+    const JsonNode *details = flink_get(rest, scratch, error, "/jobs/%s", id);
+    if (!details)
+        return false;
+    if (!flink_read_details(arena, details, snapshot, error))
+        return error_prefix(error, "%s/jobs/%s", rest->name, id);
+    if (snapshot->state == JOB_UNSETTLED)
+        return true;
+    const JsonNode *checkpoints =
+        flink_get(rest, scratch, error, "/jobs/%s/checkpoints/config", id);
+    snapshot->checkpoint_period_s = flink_checkpoint_period_s(checkpoints);
+    return checkpoints || rest->status == 404;
+}
+
+bool flink_snapshot(FlinkRest *rest, const char *job_id, Cluster cluster, Arena *arena,
+                    Snapshot *snapshot, Error *error) {
+    *snapshot = snapshot_blank(clock_wall_s());
+    snapshot->cluster = cluster;
+    Arena scratch = {0};
+    bool read = read_outline(rest, &scratch, job_id, arena, snapshot, error);
+    arena_free(&scratch);
+    snapshot->is_whole &= snapshot->state != JOB_UNSETTLED && !snapshot->is_batch;
+    for (uint32_t v = 0; read && snapshot->is_whole && v < snapshot->topology.vertices.count; v++)
+        read = read_vertex(rest, arena, v, snapshot, error);
+    return read && (!arena->exhausted || error_no_memory(error));
+}
+
+bool flink_read_cluster(FlinkRest *rest, Cluster *cluster, Error *error) {
+    Arena scratch = {0};
+    const JsonNode *slots = flink_get(rest, &scratch, error, "/overview"), *load = NULL;
+    if (slots)
+        load = flink_get(rest, &scratch, error, "/taskmanagers/metrics?agg=min&get=%s",
+                         "Status.JVM.CPU.Load");
+    *cluster = (Cluster){node_number(slots, "slots-total"), node_number(slots, "slots-available"),
+                         node_number(node_child(load, 0), "min")};
+    if (!(cluster->free_slots >= 0 && cluster->free_slots <= INT32_MAX))
+        cluster->free_slots = NAN;
+    arena_free(&scratch);
+    /* A history server has neither. */
+    return load || rest->status == 404;
+}
+
+/* A file's URL has an extension or a query. */
+static bool could_be_flink(const char *url) {
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *path = authority + strcspn(authority, "/?#"), *last = strrchr(path, '/');
+    return strstr(path, "#/") || strstr(path, "/jobs/") ||
+           (!strchr(path, '?') && !(last && strchr(last, '.')));
+}
+
+static bool read_live(FlinkRest *rest, Arena *scratch, Job *job, Error *error) {
+    const char *id = flink_pick_job(rest, scratch, error);
+    Snapshot snapshot;
+    Cluster cluster;
+    if (!id || !flink_read_cluster(rest, &cluster, error) ||
+        !flink_snapshot(rest, id, cluster, &job->arena, &snapshot, error))
+        return false;
+    job->format = flink_format.name;
+    job->source = arena_printf(&job->arena, "%s/jobs/%s", rest->name, id);
+    bool has_ended = job_state_is_final(snapshot.state);
+    if (!flink_fill_job(job, &snapshot, has_ended, error))
+        return false;
+    if (!has_ended)
+        job->samples->live_url = arena_printf(&job->arena, "%s/jobs/%s", rest->base_url, id);
+    return !job->arena.exhausted || error_no_memory(error);
+}
+
+FlinkProbe flink_read_live(const char *location, const ReadOptions *options, Job *job,
+                           Error *error) {
+    if (!http_is_url(location) || !could_be_flink(location))
+        return PROBE_NOT_FLINK;
+    FlinkRest rest;
+    Arena scratch = {0};
+    FlinkProbe probe = PROBE_FAILED;
+    if (flink_open(&rest, location, options, error)) {
+        /* Only Flink's client is given these, so its error is the one that helps. */
+        bool is_meant = rest.job_id || options->job || options->token_path ||
+                        options->credentials_path || options->ca_path || options->certificate_path;
+        if (flink_greet(&rest, &scratch, error))
+            probe = read_live(&rest, &scratch, job, error) ? PROBE_READ : PROBE_FAILED;
+        else if (!is_meant)
+            probe = PROBE_NOT_FLINK;
+    }
+    arena_free(&scratch);
+    flink_close(&rest);
+    return probe;
+}

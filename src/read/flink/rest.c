@@ -1,0 +1,178 @@
+#include "read/flink/rest.h"
+
+#include "io/text.h"
+#include "read/flink/answers.h"
+
+enum {
+    JOB_ID_DIGITS = 32,
+    DEFAULT_TIMEOUT_S = 10,
+    MOST_JOBS_NAMED = 8
+};
+
+static const char *job_id_in(Arena *arena, const char *text) {
+    for (const char *at = text; (at = strchr(at, '/')); at++)
+        if (strspn(at + 1, "0123456789abcdef") == JOB_ID_DIGITS &&
+            strchr("/?#", at[1 + JOB_ID_DIGITS]))
+            return arena_copy(arena, (Slice){at + 1, JOB_ID_DIGITS});
+    return NULL;
+}
+
+/* A proxy's prefix may hold anything, so the job is looked for only after "#" or "/jobs". */
+static void split_url(FlinkRest *rest, const char *url) {
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *path = authority + strcspn(authority, "/?#"), *fragment = strchr(path, '#');
+    Slice base = {url, (size_t)(path - url) + strcspn(path, "?#")};
+    if (fragment)
+        rest->job_id = job_id_in(&rest->arena, fragment);
+    for (const char *at = path; !fragment && (at = strstr(at, "/jobs/")); at++) {
+        const char *id = job_id_in(&rest->arena, at);
+        if (id && strncmp(at + strlen("/jobs/"), id, JOB_ID_DIGITS) == 0 &&
+            at < url + base.length) {
+            rest->job_id = id;
+            base.length = (size_t)(at - url);
+        }
+    }
+    static const char *const endings[] = {"/", "/index.html", "/overview", "/jobs"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_ends_with(slice_after(base, (size_t)(path - url)), endings[i]))
+            base.length -= strlen(endings[i]);
+    rest->base_url = arena_copy(&rest->arena, base);
+    rest->name = http_public_url(&rest->arena, rest->base_url);
+}
+
+static bool read_secret(Arena *arena, const char *path, const char **secret, Error *error) {
+    if (!path)
+        return true;
+    Source *source = source_open(path, NULL, NULL, error);
+    Slice bytes, text = {0};
+    bool read =
+        source && (source_part_count(source) == 1 || error_set(error, "%s: is not a file", path)) &&
+        text_read_bytes(arena, source, 0, &bytes, error) && text_decode(arena, bytes, &text, error);
+    source_close(source);
+    if (!read)
+        return false;
+    *secret = arena_copy(arena, slice_trim(text));
+    return (**secret && !strchr(*secret, '\n')) || error_set(error, "%s: must hold one line", path);
+}
+
+static bool connect_client(FlinkRest *rest, Error *error) {
+    const ReadOptions *options = rest->options;
+    HttpSettings settings = {.ca_file = options->ca_path,
+                             .certificate_file = options->certificate_path,
+                             .key_file = options->key_path,
+                             .timeout_s =
+                                 options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S};
+    Arena scratch = {0};
+    const char *credentials = NULL;
+    bool read = read_secret(&scratch, options->token_path, &settings.bearer_token, error) &&
+                read_secret(&scratch, options->credentials_path, &credentials, error);
+    const char *colon = credentials ? strchr(credentials, ':') : NULL;
+    if (colon) {
+        settings.user = arena_copy(&scratch, (Slice){credentials, (size_t)(colon - credentials)});
+        settings.password = colon + 1;
+    } else if (read && credentials) {
+        read = error_set(error, "%s: must hold USER:PASSWORD", options->credentials_path);
+    }
+    HttpClient *client = read ? http_client_new(&settings, error) : NULL;
+    arena_free(&scratch);
+    if (client) {
+        http_client_free(rest->http);
+        rest->http = client;
+    }
+    return client != NULL;
+}
+
+bool flink_open(FlinkRest *rest, const char *url, const ReadOptions *options, Error *error) {
+    *rest = (FlinkRest){.options = options};
+    if (!http_is_url(url))
+        return error_usage(error, "%s: is not the URL of a Flink cluster or job", url);
+    split_url(rest, url);
+    return (!rest->arena.exhausted || error_no_memory(error)) && connect_client(rest, error);
+}
+
+void flink_close(FlinkRest *rest) {
+    http_client_free(rest->http);
+    arena_free(&rest->arena);
+    rest->http = NULL;
+}
+
+bool flink_send(FlinkRest *rest, Arena *arena, HttpRequest request, Slice *answer, Error *error) {
+    /* A token in a file may have been renewed. */
+    if (rest->status == 401 && !connect_client(rest, error))
+        return false;
+    request.url = arena_printf(arena, "%s%s", rest->base_url, request.url);
+    HttpResponse response = {0};
+    bool sent = http_send(rest->http, arena, &request, &response, error);
+    rest->status = response.status;
+    *answer = response.body;
+    return sent;
+}
+
+const JsonNode *flink_get(FlinkRest *rest, Arena *arena, Error *error, const char *path, ...) {
+    va_list arguments;
+    va_start(arguments, path);
+    const char *whole = arena_vprintf(arena, path, arguments);
+    va_end(arguments);
+    Slice body;
+    if (!flink_send(rest, arena, (HttpRequest){.url = whole}, &body, error))
+        return NULL;
+    const JsonNode *answer = json_tree_parse(arena, body);
+    if (arena->exhausted)
+        error_no_memory(error);
+    else if (!answer)
+        error_set(error, "%s%.*s: the answer is not JSON, or was cut off", rest->name,
+                  (int)strcspn(whole, "?"), whole);
+    return answer;
+}
+
+bool flink_greet(FlinkRest *rest, Arena *arena, Error *error) {
+    const JsonNode *answer = flink_get(rest, arena, error, "/config");
+    if (node_member(answer, "flink-version"))
+        return true;
+    if (rest->status == 200 || rest->status == 404)
+        error_set(error, "%s: does not answer as Flink's REST API does", rest->name);
+    return false;
+}
+
+bool flink_list_jobs(FlinkRest *rest, Arena *arena, FlinkJobs *jobs, Error *error) {
+    const JsonNode *answer = flink_get(rest, arena, error, "/jobs/overview");
+    if (!node_member(answer, "jobs"))
+        return answer && error_set(error, "%s/jobs/overview: lists no jobs", rest->name);
+    FOR_EACH_CHILD(listed, node_member(answer, "jobs")) {
+        FlinkJob job = {node_text(listed, "jid"), node_text(listed, "name"),
+                        flink_job_state(node_text(listed, "state")),
+                        node_number(listed, "start-time") / 1000};
+        ARRAY_PUSH(arena, *jobs, job);
+    }
+    return !arena->exhausted || error_no_memory(error);
+}
+
+bool flink_is_picked(const FlinkRest *rest, const FlinkJob *job) {
+    const char *wanted = rest->job_id ? rest->job_id : rest->options->job;
+    return !wanted || strcmp(job->id, wanted) == 0 || strcmp(job->name, wanted) == 0;
+}
+
+const char *flink_pick_job(FlinkRest *rest, Arena *arena, Error *error) {
+    FlinkJobs all = {0}, live = {0}, ended = {0};
+    if (!flink_list_jobs(rest, arena, &all, error))
+        return NULL;
+    for (size_t i = 0; i < all.count; i++)
+        if (flink_is_picked(rest, &all.items[i]))
+            ARRAY_PUSH(arena, *(job_state_is_final(all.items[i].state) ? &ended : &live),
+                       all.items[i]);
+    FlinkJobs jobs = live.count ? live : ended;
+    if (jobs.count == 1)
+        return jobs.items[0].id;
+    const char *wanted = rest->job_id ? rest->job_id : rest->options->job, *names = "";
+    for (size_t i = 0; i < MIN(jobs.count, MOST_JOBS_NAMED); i++)
+        names = arena_printf(arena, "%s%s\"%.60s\" (%s)", names, i ? ", " : "", jobs.items[i].name,
+                             jobs.items[i].id);
+    if (jobs.count)
+        error_usage(error, "%s: has %zu jobs; pick one with --job: %s", rest->name, jobs.count,
+                    names);
+    else if (wanted)
+        error_set(error, "%s: has no job \"%s\"", rest->name, wanted);
+    else
+        error_set(error, "%s: has no jobs", rest->name);
+    return NULL;
+}

@@ -1,0 +1,381 @@
+#include "scale/controller.h"
+
+#include <math.h>
+
+/* Below these, a window's true rate is mostly overhead and noise. */
+static const double LEAST_BUSY_TO_LEARN = 0.1, FEWEST_RECORDS_TO_LEARN = 30;
+/* A step up is judged if it promised this much, and fails with less than this part of it. */
+static const double LEAST_PROMISE = 1.2, LEAST_PART_KEPT = 0.2;
+/* Windows that are further apart than this say nothing about the time between them. */
+static const double LONGEST_PAUSE_S = 120;
+
+typedef struct {
+    Controller *controller;
+    const Rules *rules;
+    const Window *window;
+    const Vertex *vertices;
+    const ScalePlan *plan;
+    Decision *decision;
+} Round;
+
+static bool knows(const Controller *controller, const Topology *topology) {
+    if (controller->count != topology->vertices.count)
+        return false;
+    for (size_t v = 0; v < controller->count; v++)
+        if (strcmp(controller->watches[v].id, topology->vertices.items[v].id) != 0)
+            return false;
+    return true;
+}
+
+bool controller_adopt(Controller *controller, const Topology *topology) {
+    if (knows(controller, topology))
+        return false;
+    controller_free(controller);
+    size_t count = topology->vertices.count;
+    controller->watches = ARENA_NEW(&controller->arena, Watch, count);
+    controller->curves = ARENA_NEW(&controller->arena, Curve, count);
+    if (controller->arena.exhausted)
+        return false;
+    controller->count = count;
+    for (size_t v = 0; v < count; v++)
+        controller->watches[v].id =
+            arena_copy(&controller->arena, slice_of(topology->vertices.items[v].id));
+    return true;
+}
+
+void controller_free(Controller *controller) {
+    arena_free(&controller->arena);
+    *controller = (Controller){.rules = controller->rules};
+}
+
+static void forget_streaks(Controller *controller) {
+    for (size_t v = 0; v < controller->count; v++)
+        controller->watches[v].high_streak = controller->watches[v].low_streak = 0;
+    controller->bad_windows = 0;
+}
+
+static void learn(Controller *controller, const Window *window) {
+    double pause_s = window->end_s - window->span_s - controller->last_end_s;
+    if (window->run != controller->run || pause_s > LONGEST_PAUSE_S)
+        forget_streaks(controller);
+    for (size_t v = 0; v < controller->count; v++) {
+        const Rates *rates = &window->rates[v];
+        if (window->run != controller->run)
+            controller->watches[v].advised = 0;
+        if (rates->busy >= LEAST_BUSY_TO_LEARN && isfinite(rates->true_rate) &&
+            rates->in_per_s * window->span_s >= FEWEST_RECORDS_TO_LEARN)
+            curve_learn(&controller->curves[v], window->topology.vertices.items[v].parallelism,
+                        rates->true_rate, window->end_s);
+    }
+    controller->run = window->run;
+    controller->last_end_s = window->end_s;
+}
+
+/* Standing advice is judged as if it had been taken, so that it changes as seldom as a job would.
+ */
+static uint32_t base_of(const Round *round, uint32_t v) {
+    uint32_t advised = round->controller->watches[v].advised;
+    return advised ? advised : round->vertices[v].parallelism;
+}
+
+static void conclude(const Round *round, Cause cause, uint32_t culprit) {
+    round->decision->cause = cause;
+    round->decision->culprit = culprit;
+}
+
+/* The trial of the last step. */
+
+static double capacity_now(const Round *round, uint32_t v) {
+    return capacity_at(&round->plan->operators[v].capacity, round->vertices[v].parallelism);
+}
+
+/* Whether the operator grew for a promise that is large enough to check, and is busy enough. */
+static bool can_be_judged(const Round *round, uint32_t v) {
+    const Watch *watch = &round->controller->watches[v];
+    return round->vertices[v].parallelism > watch->before && isfinite(watch->capacity_promised) &&
+           watch->capacity_promised >= LEAST_PROMISE * watch->capacity_before &&
+           plan_utilization(round->plan, v, round->vertices[v].parallelism) >
+               round->rules->goal.least_utilization;
+}
+
+static bool gained_nothing(const Round *round, uint32_t v) {
+    const Watch *watch = &round->controller->watches[v];
+    return can_be_judged(round, v) &&
+           log(capacity_now(round, v) / watch->capacity_before) <
+               LEAST_PART_KEPT * log(watch->capacity_promised / watch->capacity_before);
+}
+
+/* It cannot take its load, and before the step it could have. */
+static bool got_worse(const Round *round, uint32_t v) {
+    const Planned *op = &round->plan->operators[v];
+    const Watch *watch = &round->controller->watches[v];
+    return round->vertices[v].parallelism < watch->before && watch->before <= op->most &&
+           capacity_now(round, v) * PLAN_TOLERANCE < op->load_per_s &&
+           capacity_now(round, v) < 0.9 * watch->capacity_promised &&
+           watch->capacity_before >= op->load_per_s;
+}
+
+/* Returns the vertex that speaks against the step, or NO_ID. One that gained nothing does not undo
+ * a step from which others gained. */
+static uint32_t find_fault(const Round *round, Cause *cause) {
+    uint32_t futile = NO_ID;
+    bool has_helped = false;
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        if (got_worse(round, v)) {
+            *cause = CAUSE_WORSE;
+            return v;
+        }
+        const Watch *watch = &round->controller->watches[v];
+        if (gained_nothing(round, v))
+            futile = futile == NO_ID ? v : futile;
+        else
+            has_helped |= round->vertices[v].parallelism > watch->before &&
+                          watch->capacity_before < round->plan->operators[v].load_per_s;
+    }
+    *cause = has_helped ? CAUSE_LIMITED : CAUSE_NO_GAIN;
+    return futile;
+}
+
+static void set_ceilings(const Round *round, bool goes_back) {
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        if (!gained_nothing(round, v))
+            continue;
+        Curve *curve = &round->controller->curves[v];
+        uint32_t present = round->vertices[v].parallelism;
+        if (!curve_ceiling(curve, round->window->end_s))
+            curve_set_ceiling(curve, goes_back ? round->controller->watches[v].before : present,
+                              round->window->end_s);
+        Planned *op = &round->plan->operators[v];
+        op->why = WHY_NO_GAIN;
+        op->recommended = MIN(op->recommended, present);
+    }
+}
+
+/* True if that settles this window. */
+static bool try_last_step(const Round *round) {
+    Controller *controller = round->controller;
+    Cause cause;
+    uint32_t culprit = find_fault(round, &cause);
+    if (culprit == NO_ID) {
+        controller->is_on_trial = false;
+        return false;
+    }
+    if (++controller->bad_windows < round->rules->activation) {
+        conclude(round, CAUSE_CONFIRMING, culprit);
+        return true;
+    }
+    set_ceilings(round, cause_rolls_back(cause));
+    controller->is_on_trial = cause_rolls_back(cause);
+    for (uint32_t v = 0; cause_rolls_back(cause) && v < controller->count; v++)
+        round->decision->to[v] = controller->watches[v].before;
+    conclude(round, cause, culprit);
+    return true;
+}
+
+/* What each operator asks for. */
+
+/* Why the operator should change from its base, or CAUSE_IN_BAND. */
+static Cause complaint_of(const Round *round, uint32_t v) {
+    const Planned *op = &round->plan->operators[v];
+    const Goal *goal = &round->rules->goal;
+    uint32_t base = base_of(round, v);
+    if (op->recommended == base)
+        return CAUSE_IN_BAND;
+    if (base < op->least || base > op->most)
+        return CAUSE_OUT_OF_BOUNDS;
+    double capacity = capacity_at(&op->capacity, base), busy = op->load_per_s / capacity;
+    if (op->recommended > base && busy > goal->most_utilization * PLAN_TOLERANCE)
+        return CAUSE_TOO_BUSY;
+    if (op->recommended > base && op->load_per_s + op->backlog_per_s > capacity * PLAN_TOLERANCE)
+        return CAUSE_BACKLOG;
+    if (op->recommended < base && busy < goal->least_utilization)
+        return CAUSE_TOO_IDLE;
+    double off = fabs((double)op->recommended - base);
+    return round->controller->is_settling && off > MAX(1, 0.1 * op->recommended) ? CAUSE_SETTLING
+                                                                                 : CAUSE_IN_BAND;
+}
+
+static void note_complaint(const Round *round, uint32_t v, Cause complaint, Cause bar) {
+    Watch *watch = &round->controller->watches[v];
+    uint32_t recommended = round->plan->operators[v].recommended;
+    bool is_high = complaint != CAUSE_IN_BAND && recommended > base_of(round, v);
+    bool is_low = complaint != CAUSE_IN_BAND && !is_high;
+    /* What is recommended during a catch-up includes the backlog, and should not be remembered. */
+    if (bar == CAUSE_CATCHING_UP && complaint != CAUSE_OUT_OF_BOUNDS)
+        watch->low_streak = 0;
+    if (is_low && !watch->low_streak)
+        watch->low_since_s = round->window->end_s - known_or(round->window->span_s, 0);
+    /* The first window gives way to the second, since the load fell in the middle of it. */
+    watch->low_peak = watch->low_streak < 2 ? recommended : MAX(watch->low_peak, recommended);
+    watch->high_streak = is_high ? watch->high_streak + 1 : 0;
+    watch->low_streak = is_low ? watch->low_streak + 1 : 0;
+}
+
+/* What keeps the whole job from shrinking, or CAUSE_IN_BAND. */
+static Cause bar_to_shrinking(const Round *round) {
+    if (round->window->span_s < 0.75 * round->window->period_s &&
+        round->rules->scale_down_delay_s < round->window->period_s)
+        return CAUSE_SHORT_WINDOW;
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        const Rates *rates = &round->window->rates[v];
+        if (rates->backlog > round->rules->lag_threshold_s * round->plan->operators[v].load_per_s)
+            return CAUSE_CATCHING_UP;
+    }
+    return CAUSE_IN_BAND;
+}
+
+/* Turns a complaint into what stands in its way, if anything does. */
+static Cause weigh(const Round *round, uint32_t v, Cause complaint, Cause bar) {
+    const Watch *watch = &round->controller->watches[v];
+    if (complaint == CAUSE_IN_BAND)
+        return complaint;
+    if (watch->low_streak && complaint != CAUSE_OUT_OF_BOUNDS) {
+        if (bar != CAUSE_IN_BAND)
+            return bar;
+        if (round->window->end_s - watch->low_since_s < round->rules->scale_down_delay_s)
+            return CAUSE_DELAYED;
+    }
+    return MAX(watch->high_streak, watch->low_streak) < round->rules->activation ? CAUSE_CONFIRMING
+                                                                                 : complaint;
+}
+
+/* What the operator gets if the job restarts, for its own sake or another's. */
+static uint32_t next_parallelism(const Round *round, uint32_t v, Cause verdict, Cause bar) {
+    const Planned *op = &round->plan->operators[v];
+    uint32_t base = base_of(round, v), next = base;
+    if (op->recommended >= base)
+        return op->recommended;
+    if (cause_acts(verdict))
+        next = round->controller->watches[v].low_peak;
+    else if (bar == CAUSE_IN_BAND && round->rules->scale_down_delay_s == 0)
+        next = op->recommended;
+    uint32_t most_taken = (uint32_t)MAX(floor(base * round->rules->scale_down_limit), 1);
+    next = MAX(next, base - most_taken);
+    return MIN(next, op->most);
+}
+
+static bool outranks(Cause cause, Cause other) {
+    if (cause_acts(cause) != cause_acts(other))
+        return cause_acts(cause);
+    return other == CAUSE_IN_BAND || (cause != CAUSE_IN_BAND && cause < other);
+}
+
+static void hear_operators(const Round *round) {
+    Cause bar = bar_to_shrinking(round);
+    bool is_content = true;
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        Cause complaint = complaint_of(round, v);
+        note_complaint(round, v, complaint, bar);
+        is_content &= complaint == CAUSE_IN_BAND;
+        Cause verdict = weigh(round, v, complaint, bar);
+        round->decision->to[v] = next_parallelism(round, v, verdict, bar);
+        if (verdict == CAUSE_IN_BAND && round->plan->operators[v].why >= WHY_FORWARD &&
+            round->plan->operators[v].why != WHY_HELD_UP &&
+            plan_utilization(round->plan, v, base_of(round, v)) >
+                round->rules->goal.most_utilization * PLAN_TOLERANCE)
+            verdict = CAUSE_LIMITED;
+        if (verdict != CAUSE_IN_BAND && outranks(verdict, round->decision->cause))
+            conclude(round, verdict, v);
+    }
+    round->controller->is_settling &= !is_content;
+}
+
+/* DS2's last resort: by the rates all is well, yet the sources take too little. */
+static void apply_target_ratio(const Round *round) {
+    Controller *controller = round->controller;
+    double shortfall = 0;
+    uint32_t culprit = NO_ID;
+    for (uint32_t v = 0; v < controller->count; v++) {
+        double ratio = round->plan->operators[v].load_per_s / round->window->rates[v].in_per_s;
+        if (vertex_is_source(&round->vertices[v]) && !controller->watches[v].advised &&
+            isfinite(ratio) && ratio > MAX(shortfall, round->rules->target_ratio)) {
+            shortfall = ratio;
+            culprit = v;
+        }
+    }
+    controller->bad_windows = culprit == NO_ID ? 0 : controller->bad_windows + 1;
+    if (culprit == NO_ID)
+        return;
+    for (uint32_t v = 0; v < controller->count; v++) {
+        const Planned *op = &round->plan->operators[v];
+        double raised = ceil(round->vertices[v].parallelism * shortfall);
+        round->decision->to[v] =
+            op->why <= WHY_FORWARD ? (uint32_t)MIN(raised, op->most) : op->recommended;
+    }
+    bool is_confirmed = controller->bad_windows >= round->rules->activation;
+    conclude(round, is_confirmed ? CAUSE_TARGET_RATIO : CAUSE_CONFIRMING, culprit);
+}
+
+/* What can still stop a decision to rescale. */
+static void check_step(const Round *round, Arena *arena, const Goal *goal) {
+    Decision *decision = round->decision;
+    const Topology *topology = &round->window->topology;
+    if (!goal->may_reorder && !cause_rolls_back(decision->cause))
+        plan_tie_forward_links(arena, round->plan, decision->to);
+    bool changes = false;
+    for (uint32_t v = 0; v < round->controller->count; v++)
+        changes |= decision->to[v] != base_of(round, v);
+    uint32_t slots = topology_slots(arena, topology, decision->to);
+    if (!changes)
+        conclude(round, CAUSE_IN_BAND, NO_ID);
+    else if (goal->slots && slots > MAX(goal->slots, topology_slots(arena, topology, NULL)))
+        decision->cause = CAUSE_NO_SLOTS;
+    else if (quiet_covers(&round->rules->quiet, round->window->end_s))
+        decision->cause = CAUSE_QUIET;
+    /* If there is no way back, the usual rules must take over. */
+    round->controller->is_on_trial &= decision->cause != CAUSE_NO_SLOTS;
+}
+
+bool controller_decide(Controller *controller, const Window *window, Arena *arena,
+                       Decision *decision) {
+    const Rules *rules = controller->rules;
+    controller_adopt(controller, &window->topology);
+    if (controller->arena.exhausted)
+        return false;
+    learn(controller, window);
+    Goal goal = rules->goal;
+    if (!goal.slots && !isnan(window->cluster.free_slots))
+        goal.slots =
+            topology_slots(arena, &window->topology, NULL) + (uint32_t)window->cluster.free_slots;
+    *decision = (Decision){.culprit = NO_ID, .to = ARENA_NEW(arena, uint32_t, controller->count)};
+    if (!plan_make(arena, window, &goal, controller->curves, &decision->plan))
+        return false;
+    Round round = {controller,      rules,   window, window->topology.vertices.items,
+                   &decision->plan, decision};
+    if (!controller->is_on_trial || !try_last_step(&round)) {
+        hear_operators(&round);
+        if (decision->cause == CAUSE_IN_BAND && rules->target_ratio > 0)
+            apply_target_ratio(&round);
+    }
+    if (cause_acts(decision->cause))
+        check_step(&round, arena, &goal);
+    for (uint32_t v = 0; !cause_acts(decision->cause) && v < controller->count; v++) {
+        decision->to[v] = base_of(&round, v);
+        if (decision->cause == CAUSE_IN_BAND && decision->to[v] != round.vertices[v].parallelism)
+            decision->cause = CAUSE_ADVICE_STANDS;
+    }
+    return !arena->exhausted;
+}
+
+void controller_applied(Controller *controller, const Decision *decision) {
+    const Vertex *vertices = decision->plan.window->topology.vertices.items;
+    for (size_t v = 0; v < controller->count; v++) {
+        const Planned *op = &decision->plan.operators[v];
+        Watch *watch = &controller->watches[v];
+        watch->advised = 0;
+        watch->before = vertices[v].parallelism;
+        watch->capacity_before = capacity_at(&op->capacity, watch->before);
+        watch->capacity_promised = capacity_at(&op->capacity, decision->to[v]);
+        /* The ceiling remembers this trial, and ends sooner than a point would. */
+        if (decision->cause == CAUSE_NO_GAIN && op->why == WHY_NO_GAIN)
+            curve_forget(&controller->curves[v], vertices[v].parallelism);
+    }
+    forget_streaks(controller);
+    controller->is_on_trial = controller->is_settling = !cause_rolls_back(decision->cause);
+}
+
+void controller_advised(Controller *controller, const Decision *decision) {
+    for (size_t v = 0; v < controller->count; v++)
+        controller->watches[v].advised = decision->to[v];
+    forget_streaks(controller);
+}

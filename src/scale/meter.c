@@ -1,0 +1,225 @@
+#include "scale/meter.h"
+
+#include "scale/rates.h"
+
+#include <math.h>
+
+/* After so long without a whole answer, the next may hold what was fetched before the gap. */
+static const double LONGEST_GAP_S = 30;
+/* An age is a sum of three counters that are read one after another. */
+static const double AGE_JITTER_S = 0.05;
+static const double SIZE_WARM_UP_S = 30, SHORTEST_PART_S = 5, MOST_PARTS = 10;
+
+typedef enum {
+    CHANGE_NONE, /* for some instance at least */
+    CHANGE_ALL_MOVED,
+    CHANGE_RESET
+} Change;
+
+static Change compare(const Reading *before, const Snapshot *now) {
+    if (before->counters.count != now->counters.count ||
+        before->intakes.count != now->topology.vertices.count)
+        return CHANGE_RESET;
+    Change change = CHANGE_ALL_MOVED;
+    for (size_t i = 0; i < now->counters.count; i++) {
+        const Counters *old = &before->counters.items[i], *new = &now->counters.items[i];
+        double aged_s = counters_age_s(new) - counters_age_s(old);
+        if (new->records_in < old->records_in || new->records_out < old->records_out ||
+            aged_s < -AGE_JITTER_S || isnan(new->busy_s) != isnan(old->busy_s))
+            return CHANGE_RESET;
+        if (aged_s <= AGE_JITTER_S)
+            change = CHANGE_NONE;
+    }
+    for (size_t v = 0; v < before->intakes.count; v++)
+        if (now->intakes[v].age_s - before->intakes.items[v].age_s <= AGE_JITTER_S)
+            change = CHANGE_NONE;
+    return change;
+}
+
+static void keep(Arena *arena, Reading *reading, const Snapshot *snapshot) {
+    reading->counters.count = reading->intakes.count = 0;
+    for (size_t i = 0; i < snapshot->counters.count; i++)
+        ARRAY_PUSH(arena, reading->counters, snapshot->counters.items[i]);
+    for (size_t v = 0; v < snapshot->topology.vertices.count; v++)
+        ARRAY_PUSH(arena, reading->intakes, snapshot->intakes[v]);
+}
+
+static double age_of(const Snapshot *snapshot) {
+    return counters_mean_age_s(snapshot->counters.items, snapshot->counters.count);
+}
+
+static double youngest_s(const Snapshot *snapshot) {
+    double age_s = NAN;
+    for (size_t i = 0; i < snapshot->counters.count; i++)
+        age_s = fmin(age_s, counters_age_s(&snapshot->counters.items[i]));
+    return age_s;
+}
+
+static double span_since(const Reading *reading, const Snapshot *snapshot) {
+    return age_of(snapshot) - counters_mean_age_s(reading->counters.items, reading->counters.count);
+}
+
+/* Returns METER_READY if the snapshot is new for every instance. Drops the window's start if the
+ * snapshot does not continue from it. `step_s` is then how far the counters moved. */
+static MeterState admit(Meter *meter, const Snapshot *snapshot, double *step_s) {
+    if (snapshot->state != JOB_RUNNING) {
+        meter->latest.counters.count = meter->start.counters.count = 0;
+        return METER_NOT_RUNNING;
+    }
+    if (!snapshot->is_whole)
+        return METER_PARTIAL;
+    if (isnan(age_of(snapshot)))
+        return METER_NO_BUSY_TIME;
+    bool continues =
+        snapshot->run == meter->run && fabs(snapshot->time_s - meter->seen_s) <= LONGEST_GAP_S;
+    Change change = continues ? compare(&meter->latest, snapshot) : CHANGE_RESET;
+    meter->run = snapshot->run;
+    meter->seen_s = snapshot->time_s;
+    if (change == CHANGE_NONE)
+        return snapshot->time_s - meter->moved_s > LONGEST_GAP_S ? METER_STALE : METER_MEASURING;
+    *step_s = span_since(&meter->latest, snapshot);
+    meter->moved_s = snapshot->time_s;
+    keep(&meter->arena, &meter->latest, snapshot);
+    if (change == CHANGE_ALL_MOVED)
+        return METER_READY;
+    meter->start.counters.count = 0;
+    return METER_MEASURING;
+}
+
+static void start_window(Meter *meter, const Snapshot *snapshot) {
+    keep(&meter->arena, &meter->start, snapshot);
+    meter->cpu_load_sum = meter->cpu_load_count = 0;
+}
+
+MeterState meter_add(Meter *meter, const Snapshot *snapshot, Arena *arena, Window *window) {
+    double step_s = 0;
+    MeterState state = admit(meter, snapshot, &step_s);
+    arena->exhausted |= meter->arena.exhausted;
+    if (state != METER_READY || arena->exhausted)
+        return state == METER_READY ? METER_MEASURING : state;
+    if (!meter->start.counters.count) {
+        if (youngest_s(snapshot) < meter->warm_up_s)
+            return METER_WARMING_UP;
+        start_window(meter, snapshot);
+        return METER_MEASURING;
+    }
+    meter->cpu_load_sum += snapshot->cluster.cpu_load;
+    meter->cpu_load_count++;
+    double period_s = snapshot_period_s(snapshot, LONGEST_PERIOD_S), wanted_s = meter->interval_s;
+    if (period_s > 0)
+        wanted_s = ceil(wanted_s / period_s) * period_s;
+    /* This snapshot ends the window unless the next would come closer. */
+    if (span_since(&meter->start, snapshot) + MIN(step_s, wanted_s / 2) / 2 < wanted_s ||
+        !rates_between(arena, meter->start.counters.items, meter->start.intakes.items, snapshot,
+                       window))
+        return METER_MEASURING;
+    window->cluster.cpu_load = meter->cpu_load_sum / meter->cpu_load_count;
+    start_window(meter, snapshot);
+    return METER_READY;
+}
+
+void meter_free(Meter *meter) {
+    arena_free(&meter->arena);
+}
+
+typedef ARRAY(const Snapshot *) Stretch;
+
+/* The last two or more snapshots that are new and follow each other without a restart. */
+static Stretch last_stretch(Arena *arena, const Samples *samples) {
+    Stretch found = {0}, growing = {0};
+    Meter meter = {0};
+    for (size_t i = 0; i < samples->snapshots.count; i++) {
+        const Snapshot *snapshot = &samples->snapshots.items[i];
+        double step_s = 0;
+        if (admit(&meter, snapshot, &step_s) != METER_READY)
+            continue;
+        if (!meter.start.counters.count) {
+            start_window(&meter, snapshot);
+            growing = (Stretch){0};
+        }
+        if (ARRAY_PUSH(arena, growing, snapshot) && growing.count > 1)
+            found = growing;
+    }
+    arena->exhausted |= meter.arena.exhausted;
+    meter_free(&meter);
+    return found;
+}
+
+/* The start that gives the most whole periods, once the job is warm. */
+static size_t best_start(const Stretch *stretch, double span_s) {
+    const Snapshot *end = ARRAY_LAST(*stretch);
+    double end_s = age_of(end), period_s = snapshot_period_s(end, LONGEST_PERIOD_S);
+    double warm_s = MAX(age_of(stretch->items[0]), MIN(SIZE_WARM_UP_S, end_s / 3));
+    double wanted_s = span_s > 0 ? MIN(span_s, end_s - warm_s) : end_s - warm_s;
+    if (period_s > 0 && wanted_s >= period_s)
+        wanted_s = floor(wanted_s / period_s) * period_s;
+    size_t best = 0;
+    while (best + 2 < stretch->count && fabs(end_s - age_of(stretch->items[best + 1]) - wanted_s) <
+                                            fabs(end_s - age_of(stretch->items[best]) - wanted_s))
+        best++;
+    return best;
+}
+
+static bool measure_stretch(Arena *arena, const Stretch *stretch, double span_s,
+                            Measurement *measurement) {
+    size_t first = best_start(stretch, span_s);
+    const Snapshot *start = stretch->items[first], *end = ARRAY_LAST(*stretch);
+    Window *whole = &measurement->whole;
+    if (!rates_between(arena, start->counters.items, start->intakes, end, whole))
+        return false;
+    double part_s = MAX(SHORTEST_PART_S, whole->span_s / MOST_PARTS), cpu_load_sum = 0;
+    if (whole->period_s > 0)
+        part_s = ceil(part_s / whole->period_s) * whole->period_s;
+    for (size_t i = first + 1; i < stretch->count; i++) {
+        const Snapshot *next = stretch->items[i];
+        cpu_load_sum += next->cluster.cpu_load;
+        Window part;
+        if (age_of(next) - age_of(start) < 0.95 * part_s)
+            continue;
+        if (rates_between(arena, start->counters.items, start->intakes, next, &part))
+            ARRAY_PUSH(arena, measurement->parts, part);
+        start = next;
+    }
+    whole->cluster.cpu_load = cpu_load_sum / (double)(stretch->count - first - 1);
+    return !arena->exhausted;
+}
+
+static bool measure_windows(Arena *arena, const Samples *samples, double span_s,
+                            Measurement *measurement) {
+    const Window *windows = samples->windows.items, *last = &ARRAY_LAST(samples->windows);
+    for (size_t i = 0; i < samples->windows.count; i++)
+        if (span_s == 0 || !(last->end_s - windows[i].end_s >= span_s - windows[i].span_s / 2) ||
+            &windows[i] == last)
+            ARRAY_PUSH(arena, measurement->parts, windows[i]);
+    return !arena->exhausted && rates_mean(arena, measurement->parts.items,
+                                           measurement->parts.count, &measurement->whole);
+}
+
+bool measure_samples(Arena *arena, const Samples *samples, double span_s, Measurement *measurement,
+                     Error *error) {
+    *measurement = (Measurement){0};
+    if (samples->windows.count)
+        return measure_windows(arena, samples, span_s, measurement) || error_no_memory(error);
+    if (!samples->snapshots.count)
+        return error_set(error, "holds no rates");
+    const Snapshot *last = &ARRAY_LAST(samples->snapshots);
+    if (last->is_batch)
+        return error_set(error, "is a batch job, and only a streaming job has rates to sustain");
+    if (samples->are_totals && !last->is_whole)
+        return error_set(error, "lacks the counters of some subtasks");
+    if (last->is_whole && !(age_of(last) > 0))
+        return error_set(error, "tells no operator's busy time, which takes Flink 1.16 or later "
+                                "and a task that is not a legacy source");
+    if (samples->are_totals)
+        return rates_between(arena, NULL, NULL, last, &measurement->whole) ||
+               error_no_memory(error);
+    Stretch stretch = last_stretch(arena, samples);
+    if (!stretch.count && !arena->exhausted)
+        return error_set(error, "%s",
+                         last->state != JOB_RUNNING ? "the job is not running"
+                         : !last->is_whole          ? "some subtasks report no metrics"
+                                                    : "the metrics were not refreshed often enough "
+                                                      "to give a rate; look for longer");
+    return (!arena->exhausted && measure_stretch(arena, &stretch, span_s, measurement)) ||
+           error_no_memory(error);
+}

@@ -1,0 +1,56 @@
+/* Turns snapshots into windows of true rates, and lets no stale, partial or reset counter through.
+ *
+ * Flink answers with what an earlier request fetched, undated. So a snapshot counts only once every
+ * instance's age has been seen to move, and time is taken from those ages, never from a clock.
+ */
+#pragma once
+
+#include "model/samples.h"
+
+/* A slide or checkpoint interval that is longer than this is not waited for. */
+enum {
+    LONGEST_PERIOD_S = 15 * 60
+};
+
+typedef enum {
+    METER_MEASURING,
+    METER_READY, /* a window is complete */
+    METER_NOT_RUNNING,
+    METER_PARTIAL,
+    METER_STALE,
+    METER_WARMING_UP,
+    METER_NO_BUSY_TIME
+} MeterState;
+
+/* A copy of a snapshot's numbers. */
+typedef struct {
+    ARRAY(Counters) counters; /* empty: there is none */
+    ARRAY(Intake) intakes;
+} Reading;
+
+/* Set the first two members and zero the rest. */
+typedef struct {
+    double interval_s; /* the least span of a window; rounded up to whole periods */
+    double warm_up_s;  /* the least age of an instance at a window's start */
+    Arena arena;
+    Reading start, latest;
+    uint32_t run;
+    double seen_s, moved_s; /* when the counters were last whole, and last new */
+    double cpu_load_sum, cpu_load_count;
+} Meter;
+
+/* On METER_READY `window` is filled, in `arena`, and refers to the snapshot's topology. If memory
+ * runs out, `arena` is marked. */
+MeterState meter_add(Meter *meter, const Snapshot *snapshot, Arena *arena, Window *window);
+void meter_free(Meter *meter);
+
+/* What a job's samples say as a whole, and in parts that show how steady that is. */
+typedef struct {
+    Window whole;
+    ARRAY(Window) parts;
+} Measurement;
+
+/* Measures the last stretch without a restart, over whole periods, and at most `span_s` of it (0:
+ * all). The caller adds the place to an error. */
+bool measure_samples(Arena *arena, const Samples *samples, double span_s, Measurement *measurement,
+                     Error *error);

@@ -1,0 +1,127 @@
+#include "scale/sizing.h"
+
+#include "base/units.h"
+#include "scale/reasons.h"
+
+#include <math.h>
+
+static bool check_plan(const ScalePlan *plan, Error *error) {
+    const Topology *topology = &plan->window->topology;
+    bool knows_a_cost = false;
+    for (size_t v = 0; v < topology->vertices.count; v++) {
+        if (plan->operators[v].arrival == ARRIVAL_UNKNOWN)
+            return error_usage(error, "the rate of \"%s\" is not known; give --rate",
+                               topology->vertices.items[v].name);
+        knows_a_cost |= !isnan(plan->operators[v].capacity.true_rate);
+    }
+    return knows_a_cost ||
+           error_set(error, "no operator had records and told its busy time, so no cost is known");
+}
+
+static bool parts_agree(const Sizing *sizing) {
+    for (size_t i = 0; i < sizing->parts.count; i++) {
+        for (size_t v = 0; v < sizing->plan.window->topology.vertices.count; v++) {
+            double whole = sizing->plan.operators[v].recommended;
+            if (fabs(sizing->parts.items[i].operators[v].recommended - whole) > MAX(1, 0.1 * whole))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The greatest factor between an operator's present parallelism and the one in question. */
+static double longest_reach(const Sizing *sizing) {
+    const Topology *topology = &sizing->plan.window->topology;
+    double reach = 1;
+    for (size_t v = 0; v < topology->vertices.count; v++)
+        if (!sizing->plan.operators[v].capacity.curve)
+            reach = fmax(reach,
+                         (double)sizing->parallelism[v] / topology->vertices.items[v].parallelism);
+    return reach;
+}
+
+static void judge(Arena *arena, Sizing *sizing) {
+    const Window *window = sizing->plan.window;
+    if (isnan(window->span_s) && !sizing->parts.count)
+        return;
+    sizing->confidence = CONFIDENCE_LOW;
+    if (sizing->plan.arrival >= ARRIVAL_SATURATED) {
+        sizing->doubt = "the target rate is a guess, so give --rate if you know it";
+        return;
+    }
+    if (window->span_s < 0.9 * window->period_s) {
+        sizing->doubt = arena_printf(arena, "windows or checkpoints come only every %s",
+                                     seconds_text(window->period_s).text);
+        return;
+    }
+    if (!parts_agree(sizing)) {
+        sizing->doubt = "the answer differs from one part of that time to another";
+        return;
+    }
+    sizing->confidence = CONFIDENCE_MEDIUM;
+    if (sizing->parts.count < 2)
+        sizing->doubt = "there is only one measurement";
+    else if (longest_reach(sizing) > 2)
+        sizing->doubt = "an operator more than doubles, and may scale less than linearly";
+    else
+        sizing->confidence = CONFIDENCE_HIGH;
+}
+
+static void ask(Arena *arena, const Choices *asked, Sizing *sizing) {
+    const Topology *topology = &sizing->plan.window->topology;
+    double *values = ARENA_NEW(arena, double, topology->vertices.count);
+    if (!values)
+        return;
+    choices_apply(asked, topology, values);
+    for (size_t v = 0; v < topology->vertices.count; v++)
+        sizing->parallelism[v] =
+            values[v] > 0 ? (uint32_t)values[v] : topology->vertices.items[v].parallelism;
+}
+
+static void warn(Arena *arena, const Sizing *sizing, Warnings *warnings) {
+    const Window *window = sizing->plan.window;
+    if (sizing->plan.arrival >= ARRIVAL_SATURATED)
+        warnings_add(arena, warnings, "the target rate is %s", arrival_text(sizing->plan.arrival));
+    double available = sizing->present_slots + window->cluster.free_slots;
+    if (sizing->slots > available)
+        warnings_add(arena, warnings, "that takes %u slots, but the job can have only %.0f",
+                     sizing->slots, available);
+    for (size_t v = 0; v < window->topology.vertices.count; v++) {
+        const Vertex *vertex = &window->topology.vertices.items[v];
+        if (vertex->max_parallelism && sizing->parallelism[v] > vertex->max_parallelism)
+            warnings_add(arena, warnings, "\"%s\" cannot have more than %u instances", vertex->name,
+                         vertex->max_parallelism);
+        if (!vertex_is_source(vertex) && !vertex->has_finished &&
+            !isfinite(sizing->plan.operators[v].need) && sizing->plan.operators[v].load_per_s != 0)
+            warnings_add(arena, warnings, "the answer leaves out \"%s\": %s", vertex->name,
+                         reason_of_operator(arena, &sizing->plan, (uint32_t)v));
+    }
+}
+
+bool sizing_make(Arena *arena, const Goal *goal, const Curve *curves, const Choices *asked,
+                 Sizing *sizing, Warnings *warnings, Error *error) {
+    const Window *window = &sizing->measurement.whole;
+    sizing->utilization = goal->utilization;
+    if (!plan_make(arena, window, goal, curves, &sizing->plan) ||
+        !(sizing->parallelism = plan_recommended(arena, &sizing->plan)))
+        return error_no_memory(error);
+    if (!check_plan(&sizing->plan, error))
+        return false;
+    for (size_t i = 0; i < sizing->measurement.parts.count; i++) {
+        ScalePlan part;
+        if (plan_make(arena, &sizing->measurement.parts.items[i], goal, curves, &part))
+            ARRAY_PUSH(arena, sizing->parts, part);
+    }
+    if (asked)
+        ask(arena, asked, sizing);
+    double need = 0;
+    for (size_t v = 0; v < window->topology.vertices.count; v++)
+        need += isfinite(sizing->plan.operators[v].need) ? sizing->plan.operators[v].need : 0;
+    sizing->cores = (uint32_t)CLAMP(ceil(need / goal->utilization / PLAN_TOLERANCE), 1, UINT32_MAX);
+    sizing->headroom = plan_headroom(&sizing->plan, sizing->parallelism);
+    sizing->slots = topology_slots(arena, &window->topology, sizing->parallelism);
+    sizing->present_slots = topology_slots(arena, &window->topology, NULL);
+    judge(arena, sizing);
+    warn(arena, sizing, warnings);
+    return !arena->exhausted || error_no_memory(error);
+}

@@ -1,0 +1,36 @@
+/* The answer of `weir size` and `weir predict` for a streaming job: a plan for all that was
+ * measured, and how far plans for its parts agree with it. */
+#pragma once
+
+#include "base/warnings.h"
+#include "scale/meter.h"
+#include "scale/plan.h"
+
+typedef enum {
+    CONFIDENCE_NONE, /* nothing was measured */
+    CONFIDENCE_LOW,
+    CONFIDENCE_MEDIUM,
+    CONFIDENCE_HIGH
+} Confidence;
+
+typedef struct {
+    Measurement measurement;
+    double utilization;
+    ScalePlan plan;
+    ARRAY(ScalePlan) parts;
+    uint32_t *parallelism; /* recommended, or asked about */
+    Headroom headroom;     /* of that */
+    uint32_t slots, present_slots;
+    uint32_t cores; /* the needs of all operators together, at that utilization */
+    Confidence confidence;
+    const char *doubt; /* why it is not higher, or NULL */
+} Sizing;
+
+/* Fills the rest of a sizing whose measurement is set. `asked` is NULL for the recommended
+ * parallelism, or else changes the present one. The caller adds the place to an error. */
+bool sizing_make(Arena *arena, const Goal *goal, const Curve *curves, const Choices *asked,
+                 Sizing *sizing, Warnings *warnings, Error *error);
+
+static inline bool sizing_meets_target(const Sizing *sizing) {
+    return sizing->headroom.factor * PLAN_TOLERANCE >= 1;
+}

@@ -1,0 +1,23 @@
+#include "service/pace.h"
+
+static const double POLLS_PER_WINDOW = 10, SHORTEST_POLL_S = 1, LONGEST_POLL_S = 4;
+
+Pace pace_start(double interval_s, double duration_s, StopFlag *stop) {
+    int64_t now_ns = clock_now_ns();
+    return (Pace){now_ns, now_ns,
+                  CLAMP(interval_s / POLLS_PER_WINDOW, SHORTEST_POLL_S, LONGEST_POLL_S), duration_s,
+                  stop};
+}
+
+bool pace_wait(Pace *pace) {
+    int64_t next_ns = pace->round_ns + (int64_t)(pace->poll_s * NS_PER_S);
+    for (;;) {
+        if ((pace->stop && *pace->stop) ||
+            (pace->duration_s > 0 && pace_elapsed_s(pace) >= pace->duration_s))
+            return false;
+        pace->round_ns = clock_now_ns();
+        if (pace->round_ns >= next_ns)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = MIN(next_ns - pace->round_ns, NS_PER_S / 4)}, NULL);
+    }
+}

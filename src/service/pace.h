@@ -1,0 +1,24 @@
+/* The clock of a loop that polls until its time is up or it is told to stop. */
+#pragma once
+
+#include "base/clock.h"
+
+#include <signal.h>
+
+typedef const volatile sig_atomic_t StopFlag;
+
+typedef struct {
+    int64_t start_ns, round_ns;
+    double poll_s;
+    double duration_s; /* 0: no end */
+    StopFlag *stop;    /* may be NULL */
+} Pace;
+
+/* Polls often enough for windows of `interval_s`. */
+Pace pace_start(double interval_s, double duration_s, StopFlag *stop);
+/* Sleeps until the next round. False if there is to be none. */
+bool pace_wait(Pace *pace);
+
+static inline double pace_elapsed_s(const Pace *pace) {
+    return seconds_of(clock_now_ns() - pace->start_ns);
+}

@@ -1,0 +1,46 @@
+/* One job's way from snapshots to decisions, and the telling of them: the part of the autoscaler
+ * that is the same for a live job and for a recording. */
+#pragma once
+
+#include "scale/controller.h"
+#include "scale/meter.h"
+#include "store/history.h"
+
+/* What all jobs' pilots share. */
+typedef struct {
+    Rules rules;
+    double interval_s, warm_up_s;
+    History *history; /* may be NULL */
+    /* `repeats`: it says what the job's last entry said. */
+    bool (*tell)(void *context, const Entry *entry, bool repeats, Error *error);
+    void *context;
+} Cockpit;
+
+typedef struct {
+    const Cockpit *cockpit;
+    Meter meter;
+    Controller controller;
+    uint64_t last_told; /* a hash of the gist */
+} Pilot;
+
+Pilot pilot_new(const Cockpit *cockpit);
+void pilot_free(Pilot *pilot);
+
+/* Tells and keeps a remark, unless it repeats the last one. */
+PRINTF_LIKE(5, 6)
+bool pilot_remark(Pilot *pilot, const Snapshot *job, const char *action, Error *error,
+                  const char *format, ...);
+
+/* Sets `*window` to a new one in `arena`, or to NULL after telling why there is none. */
+bool pilot_measure(Pilot *pilot, const Snapshot *snapshot, Arena *arena, Window **window,
+                   Error *error);
+
+/* Tells a decision to hold. One to rescale is left to the caller: to pilot_advise, or to
+ * pilot_announce and then controller_applied. */
+bool pilot_decide(Pilot *pilot, const Window *window, Arena *arena, Decision *decision,
+                  Entry *entry, Error *error);
+bool pilot_advise(Pilot *pilot, const Decision *decision, Entry *entry, Error *error);
+bool pilot_announce(Pilot *pilot, const Decision *decision, Entry *entry, Error *error);
+
+/* Gives the advice that the samples would have got. */
+bool pilot_replay(const Cockpit *cockpit, const Samples *samples, const char *source, Error *error);

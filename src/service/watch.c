@@ -1,0 +1,83 @@
+#include "service/watch.h"
+
+#include "read/flink/live.h"
+#include "scale/meter.h"
+
+/* By default Flink refreshes its metrics every 10 s, and the first refresh that is seen only
+ * proves them fresh. Two fit in this time. */
+static const double FIRST_ANSWER_S = 24, FIRST_SPAN_S = 15, PATIENCE_S = 45;
+
+static bool take_snapshot(FlinkRest *rest, const char *job_id, Arena *arena, Snapshot *snapshot,
+                          Error *error) {
+    Cluster cluster;
+    return flink_read_cluster(rest, &cluster, error) &&
+           flink_snapshot(rest, job_id, cluster, arena, snapshot, error);
+}
+
+static bool can_be_measured(const Samples *samples) {
+    Arena scratch = {0};
+    bool measured = measure_samples(&scratch, samples, 0, &(Measurement){0}, &(Error){0});
+    arena_free(&scratch);
+    return measured;
+}
+
+static bool gather(FlinkRest *rest, double span_s, Arena *arena, Samples *samples, Error *error) {
+    Meter meter = {.interval_s = span_s > 0 ? span_s : FIRST_SPAN_S};
+    double enough_s = span_s > 0 ? span_s + FIRST_ANSWER_S : FIRST_ANSWER_S;
+    Pace pace = pace_start(span_s, enough_s + PATIENCE_S, NULL);
+    bool answered = true;
+    while (pace_wait(&pace) && !arena->exhausted) {
+        Snapshot snapshot;
+        answered = take_snapshot(rest, rest->job_id, arena, &snapshot, error);
+        if (answered && ARRAY_PUSH(arena, samples->snapshots, snapshot) &&
+            (job_state_is_final(snapshot.state) ||
+             meter_add(&meter, &snapshot, arena, &(Window){0}) == METER_READY))
+            break;
+        if (pace_elapsed_s(&pace) >= enough_s && can_be_measured(samples))
+            break;
+    }
+    meter_free(&meter);
+    return arena->exhausted ? error_no_memory(error) : answered || can_be_measured(samples);
+}
+
+bool watch_for_a_while(const char *url, const ReadOptions *options, double span_s, Arena *arena,
+                       Samples *samples, Error *error) {
+    FlinkRest rest;
+    bool watched =
+        flink_open(&rest, url, options, error) && gather(&rest, span_s, arena, samples, error);
+    flink_close(&rest);
+    return watched;
+}
+
+static bool hand_over(FlinkRest *rest, const char *job_id, Pace *pace, SnapshotSink *sink,
+                      void *context, Error *error) {
+    bool is_first = true, has_ended = false, succeeded = true;
+    do {
+        Arena scratch = {0};
+        Snapshot snapshot;
+        if (take_snapshot(rest, job_id, &scratch, &snapshot, error)) {
+            has_ended = job_state_is_final(snapshot.state);
+            succeeded = is_first && (has_ended || snapshot.is_batch)
+                            ? error_set(error, "%s/jobs/%s: is not a running streaming job",
+                                        rest->name, job_id)
+                            : sink(context, &snapshot, error);
+        } else {
+            succeeded = !is_first;
+        }
+        arena_free(&scratch);
+        is_first = false;
+    } while (succeeded && !has_ended && pace_wait(pace));
+    return succeeded;
+}
+
+bool watch_until_stopped(const char *url, const ReadOptions *options, Pace pace, SnapshotSink *sink,
+                         void *context, Error *error) {
+    FlinkRest rest;
+    Arena scratch = {0};
+    bool watched = flink_open(&rest, url, options, error) && flink_greet(&rest, &scratch, error);
+    const char *job_id = watched ? flink_pick_job(&rest, &scratch, error) : NULL;
+    watched = job_id && hand_over(&rest, job_id, &pace, sink, context, error);
+    arena_free(&scratch);
+    flink_close(&rest);
+    return watched;
+}

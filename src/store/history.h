@@ -1,0 +1,40 @@
+/* Samples, decisions and learned curves, in one SQLite file of bounded size. Every change is one
+ * transaction, so a kill leaves it whole. docs/flink.md describes the tables. */
+#pragma once
+
+#include "model/curve.h"
+#include "model/entry.h"
+#include "model/samples.h"
+
+typedef struct History History;
+
+/* $XDG_STATE_HOME/weir/history.db, or the same under ~/.local/state. NULL if there is no home. */
+const char *history_default_path(Arena *arena, bool makes_folders, Error *error);
+
+/* With `most_bytes` of 0 the file must exist, and is only read. */
+History *history_open(const char *path, double most_bytes, Error *error);
+void history_close(History *history);
+
+bool history_add_entry(History *history, const Entry *entry, Error *error);
+/* `curves` has one for each vertex. */
+bool history_add_window(History *history, const Window *window, const Curve *curves, Error *error);
+/* Fills the zeroed curves. A job is known by its name, which outlives a resubmission. */
+bool history_read_curves(History *history, const Window *window, Curve *curves, Error *error);
+
+typedef struct {
+    double time_s;
+    const char *job_name, *operator_name;
+    uint32_t parallelism;
+    double span_s, in_per_s, out_per_s, true_rate, busy, blocked, backlog;
+} HistorySample;
+
+typedef struct {
+    ARRAY(Entry) entries;
+    ARRAY(HistorySample) samples;
+} HistoryPage;
+
+/* These give the latest `limit`, oldest first. `job` is a name, an id or NULL. */
+bool history_read_entries(History *history, const char *job, uint32_t limit, Arena *arena,
+                          HistoryPage *page, Error *error);
+bool history_read_samples(History *history, const char *job, uint32_t limit, Arena *arena,
+                          HistoryPage *page, Error *error);

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# weir size, predict, autoscale and history on what real Flink gave. In the recording 100 sentences
+# arrive each second; one costs split 33 ms, and each of its 2 words costs count 26 ms.
+# shellcheck source=tests/support/cli.sh
+source tests/support/cli.sh
+
+recording=examples/flink/wordcount.jsonl.zst
+zstd -qdc $recording >"$scratch/plain"
+
+expect_json '.format == "recording" and (.edges | length) == 2' show $recording
+expect_json '(.target_rate | near(100; 1)) and .target_basis == "backlog"
+    and [.operators[].recommended] == [1, 5, 8]
+    and (.operators[1].true_rate_per_instance | near(1000 / 33; 2))
+    and (.operators[2].true_rate_per_instance | near(1000 / 26; 2))' size $recording
+expect_json '.measured_s | near(20; 3)' size $recording --window 20s
+expect_text 'change "split" from 1 to 5' size $recording
+expect_json '.predictions[0] | (.throughput | near(4000 / 52; 2)) and (.bottleneck | test("count"))' \
+    predict $recording --parallelism split=5 --parallelism count=4
+expect_json '.warnings[0] | test("the job can have only 24")' size $recording --rate 1k
+
+jq -c 'if .operators then .operators[0].intake[1] = null else . end' "$scratch/plain" >"$scratch/blind"
+expect_json '.target_basis == "back-pressure" and .confidence == "low"' size "$scratch/blind"
+
+expect_status 0 autoscale $recording --json --history "$scratch/history"
+jq -es 'map(select(.action == "advise")) | length == 1 and [.[0].operators[].recommended] == [1, 5, 8]' \
+    "$scratch/out" >/dev/null || fail "not one advice in $(cat "$scratch/out")"
+expect_text "advise: " history "$scratch/history"
+expect_json '.samples | length == 3 and (.[1].in_rate | near(19; 1))' history "$scratch/history" --samples --last 3
+expect_json '.entries == []' history "$scratch/history" --job other
+expect_text "quiet period" autoscale $recording --quiet 00:00-24:00
+
+# Neither zeros that are marked as partial nor frozen counters may lead to a decision.
+for damage in '.whole = false' '.operators[2].instances = [[5, 5, 1, 1, 0]]'; do
+    jq -c "if .operators then $damage else . end" "$scratch/plain" >"$scratch/damaged"
+    expect_status 1 autoscale "$scratch/damaged" --json
+    jq -es 'all(.action == "wait")' "$scratch/out" >/dev/null || fail "decided after $damage"
+    expect_status 1 size "$scratch/damaged"
+done
+
+head -c -20 "$scratch/plain" >"$scratch/cut"
+expect_json '.warnings[0] | test("the last line stops short")' size "$scratch/cut"
+sed '3s/"parallelism":1/"parallelism":-1/' "$scratch/plain" >"$scratch/bad"
+expect_error 1 'bad:3: operator "Source: sentences": "parallelism" is not a whole number' size "$scratch/bad"
+sed '1s/1/2/' "$scratch/plain" >"$scratch/bad"
+expect_error 1 "bad:1: is not a recording of version 1" size "$scratch/bad"
+
+# Nexmark Q5 at 30/s: a bid costs 27 ms in each of 2 windows, and a tenth of that when they fire.
+archive=tests/fixtures/flink/q5-archive.json
+expect_json '(.target_rate | near(30; 2)) and (.operators[1].true_rate_per_instance | near(17; 1))' size $archive
+head -c 3000 $archive >"$scratch/cut"
+expect_error 1 "stops short" size "$scratch/cut"
+expect_error 1 "takes a Flink URL, a recording" autoscale $archive
+
+expect_error 2 "needs the URL of a running job" autoscale $recording --apply
+expect_error 2 "needs --apply" autoscale $recording --exec true
+expect_error 2 "is not a period" autoscale $recording --quiet weekends
+expect_error 2 "record needs -o FILE" record $recording
+expect_error 2 "is not the URL" record $recording -o "$scratch/none"
+expect_error 1 "No such file" history "$scratch/none"
+expect_error 1 "not a database" history "$scratch/plain"
+sqlite3 "$scratch/foreign" 'CREATE TABLE kept (x)'
+expect_error 1 "is not a history of weir's" autoscale $recording --history "$scratch/foreign"

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Word count on real Flink starts with one instance of each operator, and needs 5 and 8. weir must
+# size it, record it, and rescale it in place. The operators wait rather than compute, and the bounds
+# are wide, so that a busy machine does not fail the test.
+# shellcheck source=tests/support/cli.sh
+source tests/support/cli.sh
+# shellcheck source=lab/flink/common.sh
+source lab/flink/common.sh
+trap 'lab_stop; rm -rf "$scratch"' EXIT
+
+lab_certificate
+flink_start 2.2.0 24 "${quick_settings[@]}"
+job=$(submit words checkpoint=2)
+sized='[.operators[].recommended] | .[0] == 1 and (.[1] | near(6; 1)) and (.[2] | near(9; 2))'
+
+"$weir" record "$job" --interval 5s --duration 16s -o "$scratch/words.jsonl" &
+recorder=$!
+expect_json "(.target_rate | near(100; 10)) and .target_basis == \"backlog\" and ($sized)" \
+    size "$flink_url/#/job/running/${job##*/}/overview"
+wait $recorder
+expect_json "$sized" size "$scratch/words.jsonl"
+
+echo "t0ken" >"$scratch/token"
+order fault "authorization=Bearer t0ken"
+secure=("$secure_url" --ca-file "$lab_folder/certificate.pem")
+expect_error 1 "401" show "${secure[@]}"
+expect_error 1 "certificate" show "$secure_url" --token-file "$scratch/token"
+expect_error 2 'no operator'\''s name contains "splt"' \
+    autoscale "$job" --exclude splt --history "$scratch/history"
+
+expect_status 0 autoscale "${secure[@]}" --token-file "$scratch/token" --apply --steps 1 --duration 60s \
+    --interval 6s --warm-up 0 --activation 1 --history "$scratch/history"
+if grep -aq t0ken "$scratch"/{out,err,history}; then fail "the token was written out"; fi
+expect_json "(.entries[] | select(.action == \"rescale\") | $sized) and .entries[-1].action == \"rescaled\"" \
+    history "$scratch/history"
+wait_for 30 holds words 'steps == 1 and keeps_up' || fail "it does not keep up: $(truth words last)"
+echo "rescaled: $(truth words path_text)"

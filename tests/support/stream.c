@@ -1,0 +1,111 @@
+#include "support/stream.h"
+
+#include "support/testing.h"
+
+#include <math.h>
+
+static const double SPAN_S = 10;
+
+static double one_if_zero(double value) {
+    return value == 0 ? 1 : value;
+}
+
+static double rate_of(const PaperOperator *op, uint32_t parallelism) {
+    double rate = op->rate * pow(parallelism, one_if_zero(op->exponent) - 1);
+    return op->most_per_s > 0 ? fmin(rate, op->most_per_s / parallelism) : rate;
+}
+
+/* Deals out the key groups as Flink does, and counts those of the instance that gets most. */
+static double top_share_of(const PaperOperator *op, uint32_t parallelism) {
+    uint32_t most = 0;
+    for (uint32_t group = 0, run = 0; group < op->key_groups; group++) {
+        bool is_same = group > 0 && group * parallelism / op->key_groups ==
+                                        (group - 1) * parallelism / op->key_groups;
+        run = is_same ? run + 1 : 1;
+        most = MAX(most, run);
+    }
+    double even = op->key_groups ? (double)most / op->key_groups : 1.0 / parallelism;
+    return op->hot_share + (1 - op->hot_share) * even;
+}
+
+static double records_per_arrival(const PaperJob *job, size_t op) {
+    double records = 1;
+    for (size_t i = 0; i < op; i++)
+        records *= one_if_zero(job->operators[i].selectivity);
+    return records;
+}
+
+double paper_utilization(const PaperJob *job, size_t op, uint32_t parallelism) {
+    return job->arriving_per_s * records_per_arrival(job, op) *
+           top_share_of(&job->operators[op], parallelism) /
+           rate_of(&job->operators[op], parallelism);
+}
+
+static Topology topology_of(PaperJob *job) {
+    static const char *const names[PAPER_VERTICES] = {"a", "b", "c", "d", "e", "f"};
+    Topology topology = {0};
+    for (uint32_t v = 0; v < job->count; v++) {
+        const PaperOperator *op = &job->operators[v];
+        ARRAY_PUSH(&job->arena, topology.vertices,
+                   (Vertex){.id = names[v],
+                            .name = names[v],
+                            .parallelism = op->parallelism,
+                            .max_parallelism = op->key_groups});
+        Shipping shipping = op->is_forward   ? SHIP_FORWARD
+                            : op->key_groups ? SHIP_KEYED
+                                             : SHIP_SPREAD;
+        if (v > 0)
+            ARRAY_PUSH(&job->arena, topology.links, (VertexLink){v - 1, v, shipping});
+    }
+    assert_true(topology_finish(&job->arena, &topology, NULL, &(Error){0}));
+    return topology;
+}
+
+Window *paper_measure(PaperJob *job) {
+    double taken_per_s = job->arriving_per_s + job->backlog / SPAN_S;
+    for (size_t v = 0; v < job->count; v++)
+        taken_per_s =
+            fmin(taken_per_s,
+                 job->arriving_per_s / paper_utilization(job, v, job->operators[v].parallelism));
+    job->backlog = fmax(job->backlog + (job->arriving_per_s - taken_per_s) * SPAN_S, 0);
+    Topology topology = topology_of(job);
+    Window *window = ARENA_NEW(&job->arena, Window, 1);
+    assert_true(window && window_init(&job->arena, window, &topology));
+    window->run = job->run;
+    window->span_s = SPAN_S;
+    window->end_s = job->now_s += SPAN_S;
+    for (size_t v = 0; v < job->count; v++) {
+        const PaperOperator *op = &job->operators[v];
+        Rates *rates = &window->rates[v];
+        rates->in_per_s = taken_per_s * records_per_arrival(job, v);
+        rates->selectivity = one_if_zero(op->selectivity);
+        rates->out_per_s = rates->in_per_s * rates->selectivity;
+        rates->true_rate = rate_of(op, op->parallelism);
+        rates->top_share = top_share_of(op, op->parallelism);
+        rates->busy = rates->in_per_s / op->parallelism / rates->true_rate;
+        rates->peak_busy = rates->in_per_s * rates->top_share / rates->true_rate;
+    }
+    window->rates[0].backlog = job->backlog;
+    window->rates[0].backlog_growth_per_s = job->arriving_per_s - taken_per_s;
+    return window;
+}
+
+unsigned paper_autoscale(PaperJob *job, Controller *controller, unsigned windows, Decision *last) {
+    unsigned steps = 0;
+    while (windows--) {
+        assert_true(controller_decide(controller, paper_measure(job), &job->arena, last));
+        if (!cause_acts(last->cause))
+            continue;
+        controller_applied(controller, last);
+        for (size_t v = 0; v < job->count; v++)
+            job->operators[v].parallelism = last->to[v];
+        job->run++;
+        steps++;
+    }
+    return steps;
+}
+
+Rules paper_rules(void) {
+    return (Rules){
+        .goal = goal_at(0.7), .activation = 1, .scale_down_limit = 1, .lag_threshold_s = 30};
+}
