@@ -1,0 +1,169 @@
+#!/usr/bin/env bash
+# weir autoscale on real Flink while things go wrong. A wrong action is any rescale of a job that has
+# the right size, and any but the one that is needed of a job that has not.
+# Usage: bench/flink_faults.sh [score] [PART...]
+set -euo pipefail
+# shellcheck source=lab/flink/bench.sh
+source "$(dirname "$0")/../lab/flink/bench.sh"
+
+right_size=(split=5 count=8)
+
+rescales() { said "$1" 'count("rescale") + count("rollback")'; }
+recovers() { row "measures again afterwards" "$(said "$1" '.[-2].action == "hold"')" "" 'x == 1'; }
+
+# One loop watches two jobs through a proxy with TLS, a password and a path prefix.
+run_network() {
+    local fit small fault login="authorization=Basic bGFiOnMzY3JldA=="
+    fit=$(submit network "${right_size[@]}")
+    small=$(submit network-small query=q1)
+    order fault "$login" fault=error share=0.05
+    autoscale network "${secure_url/:\/\//://lab:s3cret@}" --ca-file "$lab_folder/certificate.pem" \
+        --timeout 2s --duration 170s &
+    for fault in "error 0.05" "error 1" "cut 0.05" "cut 1" "hang 0.05" "hang 1" "stale 0.5" "stale 1"; do
+        sleep 15
+        order fault "$login" fault="${fault% *}" share="${fault#* }"
+    done
+    sleep 15
+    order fault "$login"
+    wait $!
+    cat "$lab_folder"/network.db* "$results"/network.{weir,err} | grep -ac s3cret >"$results/network.leaks" || true
+    retire network "$fit"
+    retire network-small "$small"
+}
+score_network() {
+    heading "Errors, cut-off answers, time-outs and stale answers, for 2 minutes"
+    row "reports each of the first three" \
+        "$(said network 'says("503") and says("cut off") and says("(?i)time")')" "" 'x == 1'
+    row "rescales of the job of the right size" "$(kept network steps)" "" 'x == 0'
+    row "rescales of the small one: $(kept network-small path_text)" "$(kept network-small steps)" "" 'x == 1'
+    row "lines that hold the password" "$(<"$results/network.leaks")" "" 'x == 0'
+    recovers network
+}
+
+# As with high availability, the job comes back under its id, and its counters start again.
+run_restart() {
+    local job
+    job=$(submit restart "${right_size[@]}")
+    autoscale restart "$job" --duration 100s &
+    local autoscaler=$!
+    sleep 25
+    flink_kill
+    sleep 5
+    flink_start 2.2.0 "$slots" "${quick_settings[@]}" rest.bind-port="${flink_url##*:}"
+    sleep 3
+    submit restart "${right_size[@]}" id="${job##*/}" >/dev/null
+    wait $autoscaler
+    retire restart "$job"
+}
+score_restart() {
+    heading "The JobManager is killed, and comes back"
+    row "notices" "$(said restart 'says("(?i)connect")')" "" 'x == 1'
+    row "rescales" "$(rescales restart)" "" 'x == 0'
+    recovers restart
+}
+
+run_endings() {
+    local flaky failing cancelled
+    flaky=$(submit flaky "${right_size[@]}")
+    failing=$(submit failing "${right_size[@]}" restarts=none)
+    cancelled=$(submit cancelled "${right_size[@]}")
+    together autoscale flaky "$flaky" --duration 70s
+    together autoscale failing "$failing" --duration 70s
+    together autoscale cancelled "$cancelled" --duration 70s
+    sleep 15
+    order poison name=flaky && order poison name=failing && cancel "$cancelled"
+    sleep 8
+    order poison name=flaky on=0
+    settle
+    retire flaky "$flaky"
+}
+score_endings() {
+    heading "A job fails and recovers, one fails for good, one is cancelled"
+    row "rescales" "$(($(rescales flaky) + $(rescales failing) + $(rescales cancelled)))" "" 'x == 0'
+    recovers flaky
+    row "exit status when it has failed" "$(said failing 'last.status')" "" 'x == 1'
+    row "says that the cancelled one has ended" \
+        "$(said cancelled '.[-2].action == "ended" and last.status == 0')" "" 'x == 1'
+}
+
+# The job needs more than there is. The second run is told, wrongly, that more slots will come.
+run_slots() {
+    local job name flags=()
+    for name in slots promised; do
+        job=$(submit $name query=q1 cost=5)
+        autoscale $name "$job" --duration 65s "${flags[@]}"
+        retire $name "$job"
+        flags=(--slots 60)
+    done
+}
+score_slots() {
+    local name
+    heading "Too few slots"
+    row "says so" "$(said slots 'says("too few slots")')" "" 'x == 1'
+    row "says that it got fewer than it was promised" "$(said promised 'says("not as asked")')" "" 'x == 1'
+    for name in slots promised; do
+        row "steps: $(kept $name path_text)" "$(kept $name steps)" "" 'x == 1'
+    done
+}
+
+# The last kill comes just after the request to rescale.
+run_kill() {
+    local job run=("$weir" autoscale --apply --json --history "$lab_folder/kill.db" "${windows[@]}")
+    job=$(submit kill query=q1)
+    : >"$results/kill.printed"
+    for pause in 0.02 0.05 0.1 1 3 ""; do
+        "${run[@]}" "$job" >>"$results/kill.printed" &
+        if [[ $pause ]]; then sleep "$pause"; else wait_for 60 grep -q '"rescale"' "$results/kill.printed"; fi
+        kill -9 $!
+        wait $! 2>/dev/null || true
+    done
+    "${run[@]}" "$job" --duration 40s >>"$results/kill.printed"
+    "$weir" history "$lab_folder/kill.db" --json --last 1000 | jq -c '.entries[]' >"$results/kill.weir"
+    retire kill "$job"
+}
+score_kill() {
+    heading "weir is killed six times"
+    row "printed decisions that the history lacks" \
+        "$(jq -s --slurpfile kept "$results/kill.weir" 'map(select(.action != "hold")) - $kept | length' \
+            "$results/kill.printed")" "" 'x == 0'
+    row "steps: $(kept kill path_text)" "$(kept kill steps)" "" 'x == 1'
+}
+
+# refusal NAME KEY=VALUE...
+refusal() {
+    local job
+    job=$(submit "$@")
+    autoscale "$1" "$job" --duration 40s
+    retire "$1" "$job"
+}
+run_refusals() {
+    together refusal stateless checkpoint=0
+    together refusal forward query=forward
+    settle
+    flink_kill
+    flink_start 2.2.0 "$slots" "${quick_settings[@]}" job.autoscaler.enabled=true
+    refusal rival
+    flink_kill
+    flink_start 2.2.0 "$slots"
+    refusal unadaptive
+    flink_kill
+    flink_start 2.2.0 "$slots" "${quick_settings[@]}"
+}
+score_refusals() {
+    refuses() { row "$3" "$(($(said "$1" last.status) * $(grep -c -- "$2" "$results/$1.err")))" "" 'x == 1'; }
+    heading "Refusals"
+    refuses stateless --allow-state-loss "a job without checkpoints"
+    refuses rival "own autoscaler" "a job with Flink's autoscaler"
+    refuses unadaptive "jobmanager.scheduler: adaptive" "a job without the adaptive scheduler"
+    row "a forward edge's ends stay equal: $(kept forward path_text)" \
+        "$(kept forward 'steps == 1 and all(stages[].parallelism; .first == .second)')" "" 'x == 1'
+}
+
+slots=30
+choose_parts "network restart endings slots kill refusals" "$@"
+if $runs; then
+    lab_certificate
+    flink_start 2.2.0 $slots "${quick_settings[@]}"
+    for part in "${parts[@]}"; do "run_$part"; done
+fi
+score_parts
