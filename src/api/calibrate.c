@@ -3,10 +3,10 @@
 #include "api/methods.h"
 #include "base/pipeline.h"
 #include "io/output_file.h"
-#include "predict/fit.h"
-#include "predict/measured.h"
-#include "predict/probe.h"
-#include "predict/replay_fit.h"
+#include "predict/flow/fit.h"
+#include "predict/flow/measured.h"
+#include "predict/flow/probe.h"
+#include "predict/replay/fit.h"
 #include "report/calibration.h"
 
 static const double probe_budget_s = 15;

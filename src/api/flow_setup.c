@@ -2,10 +2,10 @@
 
 #include "api/flow_changes.h"
 #include "base/pipeline.h"
-#include "predict/batch.h"
-#include "predict/cost_key.h"
-#include "predict/measured.h"
-#include "predict/volumes.h"
+#include "predict/flow/batch.h"
+#include "predict/flow/cost_key.h"
+#include "predict/flow/measured.h"
+#include "predict/flow/volumes.h"
 #include "read/calibration_file.h"
 
 enum {

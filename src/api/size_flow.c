@@ -1,6 +1,6 @@
 #include "api/flow_setup.h"
 #include "api/methods.h"
-#include "predict/deadline.h"
+#include "predict/flow/deadline.h"
 
 enum {
     DEFAULT_MOST_COPIES = 256

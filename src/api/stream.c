@@ -2,7 +2,7 @@
 
 #include "api/flow_setup.h"
 #include "api/methods.h"
-#include "predict/volumes.h"
+#include "predict/flow/volumes.h"
 #include "report/stream.h"
 #include "scale/sizing.h"
 #include "service/watch.h"

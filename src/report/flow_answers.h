@@ -1,8 +1,8 @@
 /* Predictions and sizings of flows. Each writer takes its struct as `content`. */
 #pragma once
 
-#include "predict/forecast.h"
-#include "predict/reorder.h"
+#include "predict/flow/forecast.h"
+#include "predict/flow/reorder.h"
 #include "report/json_writer.h"
 #include "report/page.h"
 

@@ -1,7 +1,7 @@
 /* What `weir predict` and `weir size` print for a run. */
 #pragma once
 
-#include "predict/replay_forecast.h"
+#include "predict/replay/forecast.h"
 #include "report/json_writer.h"
 #include "report/page.h"
 

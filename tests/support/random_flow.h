@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "predict/plan.h"
+#include "predict/flow/plan.h"
 
 typedef struct {
     Arena arena; /* the caller frees it */

@@ -3,9 +3,9 @@
 
 #include "base/limits.h"
 #include "base/pipeline.h"
-#include "predict/batch.h"
-#include "predict/probe.h"
-#include "predict/volumes.h"
+#include "predict/flow/batch.h"
+#include "predict/flow/probe.h"
+#include "predict/flow/volumes.h"
 #include "support/random_flow.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 #include "explain/explanation.h"
-#include "predict/replay.h"
+#include "predict/replay/replay.h"
 
 typedef struct {
     Arena *arena; /* for the finding's texts */

@@ -1,0 +1,48 @@
+#include "predict/flow/deadline.h"
+
+#include "predict/flow/batch.h"
+#include "predict/flow/copies.h"
+#include "predict/flow/loads.h"
+
+/* 0 if no number is enough. */
+static bool cores_for(Scenario scenario, double deadline_s, uint32_t *cores, Error *error) {
+    double time_s = 0;
+    if (!batch_fewest_cores(scenario, BY_SIMULATION, deadline_s, &scenario.cores, error) ||
+        !batch_time_s(&scenario, BY_SIMULATION, &time_s, error))
+        return false;
+    *cores = time_s <= deadline_s ? scenario.cores : 0;
+    return true;
+}
+
+bool size_for_deadline(Scenario scenario, Flow *flow, uint32_t most_copies, double deadline_s,
+                       DeadlineSize *size, Error *error) {
+    *size = (DeadlineSize){0};
+    if (!copies_for_deadline(&scenario, flow, most_copies, deadline_s, error) ||
+        !cores_for(scenario, deadline_s, &size->cores, error))
+        return false;
+    if (size->cores)
+        return cores_for(scenario_at_worst(&scenario), deadline_s, &size->safe_cores, error);
+    Knee knee = {0};
+    bool found = knee_of_batch(&scenario, &knee, error);
+    size->cores = knee.cores;
+    return found;
+}
+
+Bottleneck deadline_obstacle(const Scenario *scenario, const Forecast *forecast,
+                             uint32_t most_copies) {
+    Bottleneck obstacle = {0};
+    for (size_t i = 0; i < forecast->loads.count; i++) {
+        const OperatorLoad *load = &forecast->loads.items[i];
+        const FlowOperator *op = &scenario->flow->operators.items[load->op];
+        double copies =
+            fmin(copies_limit(scenario, load->op, most_copies), fmax(ceil(load->records), 1));
+        double least_s = fmax((load->cpu_s + load->wait_s) / copies, load->send_s);
+        BottleneckKind kind = least_s == load->send_s      ? BOTTLENECK_NETWORK
+                              : load->wait_s > load->cpu_s ? BOTTLENECK_WAITING
+                                                           : BOTTLENECK_COMPUTING;
+        uint32_t machine = op->machine == NO_ID ? forecast->bottleneck.machine : op->machine;
+        if (least_s > obstacle.busy_s)
+            obstacle = (Bottleneck){kind, load->op, machine, least_s};
+    }
+    return obstacle;
+}

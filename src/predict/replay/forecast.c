@@ -1,0 +1,205 @@
+#include "predict/replay/forecast.h"
+
+#include "base/limits.h"
+#include "base/pipeline.h"
+#include "base/units.h"
+
+#include <math.h>
+
+/* The range. Waiting repeats closely from run to run; computing does not, and it changes with the
+ * company that it keeps. docs/accuracy.md says how often reruns fall inside. */
+static const double WAITING_NOISE = 0.015, COMPUTING_NOISE = 0.15, NOISE_PER_DOUBLING = 0.25;
+static const double NEAR_FASTEST = 1.05;
+
+static bool has_parallel_stages(const Replay *replay) {
+    const Run *run = replay->run;
+    for (size_t job = 0; job < run->jobs.count; job++) {
+        Range ranks = replay->nodes.items[job].stages;
+        for (uint32_t rank = ranks.first + 1; rank < ranks.first + ranks.count; rank++)
+            if (run->stages.items[replay->ranked_stages[rank]].submit_ns <
+                run->stages.items[replay->ranked_stages[rank - 1]].end_ns)
+                return true;
+    }
+    return false;
+}
+
+static Scenario scenario_on(const Forecaster *forecaster, uint32_t slots) {
+    return (Scenario){.slots = slots, .costs = &forecaster->costs, .host = forecaster->replay.host};
+}
+
+static double time_on_s(const Forecaster *forecaster, uint32_t slots) {
+    return replay_time_s(&forecaster->replay, scenario_on(forecaster, slots));
+}
+
+bool forecaster_start(Arena *arena, const Run *run, HostModel host, Forecaster *forecaster) {
+    *forecaster = (Forecaster){.recorded_s = seconds_of(run->end_ns - run->start_ns),
+                               .cpu_fraction = run_cpu_fraction(run)};
+    if (!replay_prepare(arena, run, host, &forecaster->replay) ||
+        !replay_copy_costs(arena, &forecaster->replay, &forecaster->costs))
+        return false;
+    forecaster->has_parallel_stages = has_parallel_stages(&forecaster->replay);
+    forecaster->replayed_s = time_on_s(forecaster, run->peak_slots);
+    return !isnan(forecaster->replayed_s);
+}
+
+size_t forecaster_speed_up(Forecaster *forecaster, const char *name, double factor) {
+    const Run *run = forecaster->replay.run;
+    size_t matches = 0;
+    for (size_t i = 0; i < run->stages.count; i++) {
+        const Stage *stage = &run->stages.items[i];
+        if (!strstr(run->operators.items[stage->op].name, name))
+            continue;
+        matches++;
+        for (uint32_t at = stage->tasks.first; at < stage->tasks.first + stage->tasks.count; at++)
+            replay_scale_work(&forecaster->replay, &forecaster->costs, at, 1 / factor);
+    }
+    forecaster->has_speedups = true;
+    return matches;
+}
+
+/* With slots to spare a stage lasts as long as its longest task. */
+static const char *name_limit(Arena *arena, const Forecaster *forecaster, ReplayPath path) {
+    const Run *run = forecaster->replay.run;
+    const HostModel *host = &forecaster->replay.host;
+    if (host->cores && contention_hosts(run, LIMIT_CORES) == 1) {
+        Scenario roomy = scenario_on(forecaster, (uint32_t)MAX(run->tasks.count, 1));
+        roomy.host.cores = 0;
+        if (replay_time_s(&forecaster->replay, roomy) < forecaster->fastest_s * 0.75)
+            return arena_printf(arena, "the host's %u core%s", host->cores, plural(host->cores));
+    }
+    if (path.longest_stage == NO_ID || path.between_jobs_ns > path.longest_stage_ns)
+        return arena_printf(arena, "the time between jobs, %s in all",
+                            seconds_text(seconds_of(path.between_jobs_ns)).text);
+    return arena_printf(arena, "its longest tasks, above all those of %s, which takes %s",
+                        run->operators.items[run->stages.items[path.longest_stage].op].label,
+                        seconds_text(seconds_of(path.longest_stage_ns)).text);
+}
+
+static Forecast forecast_on(const Forecaster *forecaster, uint32_t slots) {
+    const Run *run = forecaster->replay.run;
+    Scenario scenario = scenario_on(forecaster, slots);
+    double time_s = replay_time_s(&forecaster->replay, scenario), other_s = time_s;
+    scenario.reverses_stages = true;
+    if (forecaster->has_parallel_stages)
+        other_s = replay_time_s(&forecaster->replay, scenario);
+    double computing = isnan(forecaster->cpu_fraction) ? 1 : forecaster->cpu_fraction;
+    double doublings = fabs(log2((double)MIN(slots, MAX(run->tasks.count, 1)) / run->peak_slots));
+    double noise =
+        (WAITING_NOISE + computing * COMPUTING_NOISE) * (1 + doublings * NOISE_PER_DOUBLING);
+    double misfit =
+        forecaster->replayed_s > 0 ? forecaster->recorded_s / forecaster->replayed_s : 1;
+    double idle_s = seconds_of(run->idle_ns); /* pauses are taken as given */
+    return (Forecast){
+        .slots = slots,
+        .response_time_s = isnan(other_s) ? NAN : time_s,
+        .low_s = idle_s + MAX(MIN(time_s, other_s) * MIN(misfit, 1) - idle_s, 0) / (1 + noise),
+        .high_s = idle_s + MAX(MAX(time_s, other_s) * MAX(misfit, 1) - idle_s, 0) * (1 + noise),
+        .bottleneck = slots < forecaster->enough_slots ? "the number of slots" : forecaster->limit};
+}
+
+static double high_time_on_s(const Forecaster *forecaster, uint32_t slots) {
+    return forecast_on(forecaster, slots).high_s;
+}
+
+typedef double TimeOn(const Forecaster *forecaster, uint32_t slots);
+
+/* No fewer slots could even hold the tasks' time. */
+static uint32_t slots_too_few(const Forecaster *forecaster, double goal_s) {
+    const Run *run = forecaster->replay.run;
+    double work_s = 0;
+    for (size_t at = 0; at < run->tasks.count && !forecaster->replay.host.alpha; at++) {
+        const ReplayTask *task = &forecaster->replay.tasks[at];
+        if (task->holds_stage && stage_holds_job(run, &run->stages.items[task->stage]))
+            work_s += seconds_of(forecaster->costs.task_ns[at]);
+    }
+    return goal_s > 0 ? (uint32_t)CLAMP(work_s / goal_s - 1, 0, LIMIT_CORES) : 0;
+}
+
+/* The fewest slots up to `most` on which the time is within the goal, or 0; it may be too many by
+ * the part `slack`. It doubles before it bisects, as on a crowded host more slots can be slower. */
+static uint32_t fewest_slots(const Forecaster *forecaster, TimeOn *time_on, double goal_s,
+                             uint32_t most, double slack) {
+    uint32_t too_few = slots_too_few(forecaster, goal_s);
+    too_few = MIN(too_few, most - 1);
+    uint32_t enough = CLAMP(2 * too_few, 1, most);
+    for (; !(time_on(forecaster, enough) <= goal_s); enough = MIN(2 * enough, most)) {
+        if (enough == most)
+            return 0;
+        too_few = enough;
+    }
+    while (enough - too_few > MAX(1, slack * enough)) {
+        uint32_t middle = too_few + (enough - too_few) / 2;
+        *(time_on(forecaster, middle) <= goal_s ? &enough : &too_few) = middle;
+    }
+    return enough;
+}
+
+static uint32_t most_useful_slots(const Forecaster *forecaster) {
+    const Run *run = forecaster->replay.run;
+    uint32_t fewest_present = run->peak_slots;
+    for (size_t at = 0; at < run->tasks.count; at++)
+        fewest_present = MIN(fewest_present, forecaster->replay.tasks[at].supply.present);
+    return (uint32_t)CLAMP(run->tasks.count * run->peak_slots / fewest_present, 1, LIMIT_CORES);
+}
+
+bool forecaster_find_limit(Arena *arena, Forecaster *forecaster) {
+    const HostModel *host = &forecaster->replay.host;
+    uint32_t most = most_useful_slots(forecaster);
+    ReplayPath path = {.longest_stage = NO_ID};
+    Scenario roomiest = scenario_on(forecaster, most);
+    roomiest.path = &path;
+    forecaster->fastest_s = replay_time_s(&forecaster->replay, roomiest);
+    for (uint32_t slots = 1; host->alpha && slots < most; slots *= 2) {
+        double time_s = time_on_s(forecaster, slots);
+        forecaster->fastest_s = MIN(forecaster->fastest_s, time_s);
+    }
+    double idle_s = seconds_of(forecaster->replay.run->idle_ns);
+    double goal_s = idle_s + MAX(forecaster->fastest_s - idle_s, 0) * NEAR_FASTEST;
+    forecaster->enough_slots = fewest_slots(forecaster, time_on_s, goal_s, most, NEAR_FASTEST - 1);
+    forecaster->limit = name_limit(arena, forecaster, path);
+    return forecaster->enough_slots > 0;
+}
+
+typedef struct {
+    const Forecaster *forecaster;
+    Forecast *next, *end;
+} Sweep;
+
+static FillResult take_forecast(void *context, void *batch, Error *error) {
+    (void)error;
+    Sweep *sweep = context;
+    if (sweep->next == sweep->end)
+        return FILL_END;
+    *(Forecast **)batch = sweep->next++;
+    return FILL_MORE;
+}
+
+static void make_forecast(const void *context, void *batch) {
+    Forecast *forecast = *(Forecast **)batch;
+    *forecast = forecast_on(((const Sweep *)context)->forecaster, forecast->slots);
+}
+
+static bool check_forecast(void *context, void *batch, Error *error) {
+    (void)context, (void)error;
+    return !isnan((*(Forecast **)batch)->response_time_s);
+}
+
+bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_t count,
+                        unsigned threads) {
+    Sweep sweep = {forecaster, forecasts, forecasts + count};
+    Pipeline pipeline = {&sweep, take_forecast, make_forecast, check_forecast};
+    Forecast *at_hand[LIMIT_THREADS];
+    return pipeline_run(&pipeline, at_hand, sizeof *at_hand, (unsigned)MIN(threads, count),
+                        &(Error){0});
+}
+
+bool forecaster_size(const Forecaster *forecaster, double deadline_s, Forecast *forecast) {
+    uint32_t most = most_useful_slots(forecaster);
+    uint32_t slots = fewest_slots(forecaster, time_on_s, deadline_s, most, 0);
+    *forecast = forecast_on(forecaster, slots ? slots : forecaster->enough_slots);
+    return !isnan(forecast->response_time_s);
+}
+
+uint32_t forecaster_safe_slots(const Forecaster *forecaster, double deadline_s) {
+    return fewest_slots(forecaster, high_time_on_s, deadline_s, most_useful_slots(forecaster), 0);
+}

@@ -1,0 +1,43 @@
+/* Predictions for a run: its replay on other numbers of slots, each with a range. */
+#pragma once
+
+#include "base/warnings.h"
+#include "predict/replay/replay.h"
+
+typedef struct {
+    uint32_t slots;
+    double response_time_s, low_s, high_s;
+    const char *bottleneck;
+} Forecast;
+
+typedef struct {
+    Replay replay;
+    ReplayCosts costs; /* with the speed-ups */
+    bool has_speedups;
+    double recorded_s;        /* the run itself */
+    double replayed_s;        /* its replay, unchanged and at its own size */
+    double cpu_fraction;      /* NaN if the log does not say */
+    bool has_parallel_stages; /* within one job, where their order is the scheduler's whim */
+    /* Set by forecaster_find_limit. */
+    double fastest_s;      /* on any number of slots */
+    uint32_t enough_slots; /* the fewest that come within 5% of it */
+    const char *limit;     /* what holds the run up then */
+} Forecaster;
+
+/* These return false if memory runs out. */
+
+bool forecaster_start(Arena *arena, const Run *run, HostModel host, Forecaster *forecaster);
+/* Makes every operator whose name contains `name` `factor` times as fast. Returns how many. */
+size_t forecaster_speed_up(Forecaster *forecaster, const char *name, double factor);
+/* After the speed-ups, and before the functions below. */
+bool forecaster_find_limit(Arena *arena, Forecaster *forecaster);
+/* Fills forecasts whose slots are set. */
+bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_t count,
+                        unsigned threads);
+/* The fewest slots that are predicted to meet the deadline; failing that, enough_slots. */
+bool forecaster_size(const Forecaster *forecaster, double deadline_s, Forecast *forecast);
+/* The fewest slots whose whole range is within the deadline, or 0. */
+uint32_t forecaster_safe_slots(const Forecaster *forecaster, double deadline_s);
+/* Says what a replay cannot know about this run. */
+void forecaster_warn(const Forecaster *forecaster, const Forecast *forecasts, size_t count,
+                     Arena *arena, Warnings *warnings);

@@ -1,0 +1,52 @@
+/* What a replay cannot know. */
+#include "base/units.h"
+#include "predict/replay/forecast.h"
+
+#include <math.h>
+
+static void warn_of_engine(const Run *run, Arena *arena, Warnings *warnings) {
+    double spilled_bytes = 0;
+    for (size_t i = 0; i < run->stages.count; i++)
+        spilled_bytes += (double)run->stages.items[i].spilled_bytes;
+    if (run->is_adaptive)
+        warnings_add(arena, warnings,
+                     "the plan was adaptive: with other cores Spark may choose other partitions or "
+                     "joins, and the replay keeps those of this run");
+    if (spilled_bytes > 0)
+        warnings_add(arena, warnings,
+                     "tasks spilled %s: with other memory for each task they would spill more or "
+                     "less, and the replay keeps their times",
+                     bytes_text(spilled_bytes).text);
+    if (run->uses_cache)
+        warnings_add(arena, warnings,
+                     "the run cached data: with other executors more or less of it would fit, and "
+                     "the replay keeps the tasks' times");
+    if (run->has_dynamic_allocation)
+        warnings_add(arena, warnings,
+                     "executors came and went with demand: the cores here are the most at one "
+                     "time, and the replay has them arrive as they did in the run");
+}
+
+void forecaster_warn(const Forecaster *forecaster, const Forecast *forecasts, size_t count,
+                     Arena *arena, Warnings *warnings) {
+    const Run *run = forecaster->replay.run;
+    bool resizes = false;
+    for (size_t i = 0; i < count; i++)
+        resizes |= forecasts[i].slots != run->peak_slots;
+    if (fabs(forecaster->replayed_s - forecaster->recorded_s) > 0.05 * forecaster->recorded_s)
+        warnings_add(arena, warnings,
+                     "the replay misses the run itself by more than 5%%: the scheduler did "
+                     "something that it does not model, and the ranges are that much wider");
+    if (run->idle_ns)
+        warnings_add(arena, warnings, "the times include %s in which no job was running",
+                     seconds_text(seconds_of(run->idle_ns)).text);
+    if (!resizes)
+        return;
+    warn_of_engine(run, arena, warnings);
+    if (!forecaster->replay.host.cores && names_count(&run->hosts) == 1 &&
+        !(forecaster->cpu_fraction < 0.2))
+        warnings_add(
+            arena, warnings,
+            "the tasks compute on one host, whose cores the log does not tell; each slot "
+            "is taken to have a core to itself. Give --host-cores or --calibration if not");
+}

@@ -1,0 +1,177 @@
+#include "read/trace/collect.h"
+
+#include "base/sort.h"
+#include "base/units.h"
+
+typedef struct {
+    TraceEvents *events;
+    const EventParser *parser;
+    IdArray *ids;
+} Translation;
+
+/* Texts are numbered as the file uses them, so the number of threads changes nothing. */
+static uint32_t translate(const Translation *texts, uint32_t local) {
+    uint32_t *id = &texts->ids->items[local];
+    if (*id == NO_ID)
+        *id = trace_intern(texts->events, texts->parser->texts.texts.items[local]);
+    return *id;
+}
+
+static uint32_t process_with(TraceEvents *events, uint32_t pid) {
+    uint32_t process = id_map_get(&events->processes_by_pid, pid);
+    if (process != NO_ID)
+        return process;
+    process = (uint32_t)events->processes.count;
+    bool added = ARRAY_PUSH(&events->arena, events->processes, (TraceProcess){.pid = pid}) &&
+                 id_map_put(&events->arena, &events->processes_by_pid, pid, process);
+    return added ? process : NO_ID;
+}
+
+static uint32_t thread_with(TraceEvents *events, uint32_t pid, uint32_t tid) {
+    uint32_t thread = id_map_get(&events->threads_by_ids, id_pair(pid, tid));
+    if (thread != NO_ID)
+        return thread;
+    thread = (uint32_t)events->threads.count;
+    TraceThread new_thread = {.process = process_with(events, pid), .tid = tid};
+    bool added = new_thread.process != NO_ID &&
+                 ARRAY_PUSH(&events->arena, events->threads, new_thread) &&
+                 id_map_put(&events->arena, &events->threads_by_ids, id_pair(pid, tid), thread);
+    return added ? thread : NO_ID;
+}
+
+static void add_metadata(const Translation *texts, const ParsedEvent *event, uint32_t thread) {
+    Slice name = texts->parser->texts.texts.items[event->name];
+    uint32_t value = translate(texts, event->value);
+    if (slice_is(name, "thread_name"))
+        texts->events->threads.items[thread].name = value;
+    else if (slice_is(name, "process_name"))
+        trace_process_of(texts->events, thread)->name = value;
+    else if (slice_is(name, "process_labels"))
+        trace_process_of(texts->events, thread)->label = value;
+}
+
+static uint32_t add_arguments(const Translation *texts, SpanArguments arguments) {
+    TraceEvents *events = texts->events;
+    uint32_t first_input = (uint32_t)events->inputs.count;
+    for (uint32_t i = 0; i < arguments.input_count; i++)
+        ARRAY_PUSH(&events->arena, events->inputs,
+                   translate(texts, texts->parser->inputs.items[arguments.first_input + i]));
+    arguments.first_input = first_input;
+    arguments.node = translate(texts, arguments.node);
+    arguments.awaited_stream = translate(texts, arguments.awaited_stream);
+    ARRAY_PUSH(&events->arena, events->arguments, arguments);
+    return (uint32_t)events->arguments.count - 1;
+}
+
+static void add_span(Collector *collector, const Translation *texts, const ParsedEvent *event,
+                     uint32_t thread) {
+    TraceEvents *events = collector->events;
+    Span span = {event->start_ns, event->end_ns, thread, .arguments = NO_ID};
+    span.name = translate(texts, event->name);
+    span.category = translate(texts, event->category);
+    if (event->has_arguments)
+        span.arguments = add_arguments(texts, event->arguments);
+    if (event->phase == 'B')
+        ARRAY_PUSH(&events->arena, collector->edges,
+                   (SpanEdge){span.start_ns, thread, (uint32_t)events->spans.count});
+    ARRAY_PUSH(&events->arena, events->spans, span);
+    if (!event->flows_in && !event->flows_out)
+        return;
+    FlowPhase phase = !event->flows_in ? FLOW_START : event->flows_out ? FLOW_STEP : FLOW_FINISH;
+    ARRAY_PUSH(&events->arena, events->flow_points,
+               (FlowPoint){event->flow_id, span.start_ns, MAX(span.start_ns, span.end_ns), thread,
+                           EMPTY_TEXT, phase, BIND_EXACTLY});
+}
+
+static void add_flow_point(const Translation *texts, const ParsedEvent *event, uint32_t thread) {
+    FlowPoint point = {.id = event->flow_id,
+                       .time_ns = event->start_ns,
+                       .latest_send_ns = event->start_ns,
+                       .thread = thread,
+                       .category = translate(texts, event->category),
+                       .phase = event->phase == 's'   ? FLOW_START
+                                : event->phase == 't' ? FLOW_STEP
+                                                      : FLOW_FINISH,
+                       .binding =
+                           event->binds_to_enclosing ? BIND_TO_ENCLOSING_SPAN : BIND_TO_NEXT_SPAN};
+    ARRAY_PUSH(&texts->events->arena, texts->events->flow_points, point);
+}
+
+void collector_add(Collector *collector, const EventParser *parser, IdArray *text_ids,
+                   const ParsedEvent *event) {
+    TraceEvents *events = collector->events;
+    events->async_events += event->phase == 'b' || event->phase == 'S';
+    if (!event->phase || !strchr("XBEMstf", event->phase))
+        return;
+    while (text_ids->count < names_count(&parser->texts))
+        if (!ARRAY_PUSH(&events->arena, *text_ids, NO_ID))
+            return;
+    Translation texts = {events, parser, text_ids};
+    uint32_t pid = translate(&texts, event->pid);
+    uint32_t thread = thread_with(events, pid, translate(&texts, event->tid));
+    if (thread == NO_ID)
+        return;
+    if (event->phase == 'M') {
+        add_metadata(&texts, event, thread);
+        return;
+    }
+    collector->last_ns = MAX(collector->last_ns, MAX(event->start_ns, event->end_ns));
+    if (event->phase == 'E')
+        ARRAY_PUSH(&events->arena, collector->edges, (SpanEdge){event->start_ns, thread, NO_ID});
+    else if (event->phase == 'X' || event->phase == 'B')
+        add_span(collector, &texts, event, thread);
+    else
+        add_flow_point(&texts, event, thread);
+}
+
+/* An end closes the innermost open span of its thread. Returns how many found none. */
+static size_t join_edges(const Collector *collector, Arena *scratch) {
+    TraceEvents *events = collector->events;
+    size_t count = collector->edges.count, strays = 0;
+    Keyed *order = ARENA_NEW(scratch, Keyed, count);
+    uint32_t *outer = ARENA_NEW(scratch, uint32_t, count);
+    uint32_t *innermost = ARENA_NEW(scratch, uint32_t, events->threads.count);
+    if (scratch->exhausted)
+        return 0;
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (Keyed){collector->edges.items[i].time_ns, i};
+    for (size_t i = 0; i < events->threads.count; i++)
+        innermost[i] = NO_ID;
+    sort_keyed(scratch, order, count);
+    for (size_t i = 0; i < count; i++) {
+        const SpanEdge *edge = &collector->edges.items[order[i].id];
+        uint32_t *open = &innermost[edge->thread];
+        if (edge->span != NO_ID) {
+            outer[order[i].id] = *open;
+            *open = order[i].id;
+        } else if (*open != NO_ID) {
+            events->spans.items[collector->edges.items[*open].span].end_ns = edge->time_ns;
+            *open = outer[*open];
+        } else {
+            strays++;
+        }
+    }
+    return strays;
+}
+
+void collector_finish(Collector *collector) {
+    TraceEvents *events = collector->events;
+    Job *job = events->job;
+    Arena scratch = {0};
+    size_t strays = join_edges(collector, &scratch), unfinished = 0;
+    events->arena.exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+    arena_release(&events->arena, collector->edges.items);
+    for (size_t i = 0; i < events->spans.count; i++)
+        if (events->spans.items[i].end_ns == UNFINISHED_NS) {
+            events->spans.items[i].end_ns = collector->last_ns;
+            unfinished++;
+        }
+    if (strays)
+        warnings_add(&job->arena, &job->warnings, "left out %s end event%s with no begin event",
+                     count_text((double)strays).text, plural(strays));
+    if (unfinished)
+        warnings_add(&job->arena, &job->warnings,
+                     "took %s event%s with no end or \"dur\" to last until the trace ends",
+                     count_text((double)unfinished).text, plural(unfinished));
+}

@@ -1,0 +1,23 @@
+/* Gathers parsed events, in the file's order, into TraceEvents. */
+#pragma once
+
+#include "read/trace/parse.h"
+
+/* A begin or an end event. */
+typedef struct {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t span; /* NO_ID for an end */
+} SpanEdge;
+
+typedef struct {
+    TraceEvents *events;
+    ARRAY(SpanEdge) edges;
+    int64_t last_ns;
+} Collector;
+
+/* `text_ids` remembers what the parser's texts are in the events; it starts empty. */
+void collector_add(Collector *collector, const EventParser *parser, IdArray *text_ids,
+                   const ParsedEvent *event);
+/* Joins begin and end events, and ends what is unfinished. */
+void collector_finish(Collector *collector);

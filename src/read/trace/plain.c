@@ -1,0 +1,220 @@
+/* weir's own dialect, and any trace that no other dialect knows: every span is work, and every flow
+ * is a dependency. */
+#include "read/trace/dialect.h"
+
+#include "base/random.h"
+#include "base/units.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    TraceEvents *events;
+    ActivityType *types; /* that each text names, or ACTIVITY_TYPE_COUNT */
+    bool is_weirs_own;   /* most spans' category is an activity type */
+    /* For foreign flows, made on first use. The spans by thread and then by start: */
+    Keyed *starts;
+    size_t *first_of_thread;
+    int64_t *reach_ns; /* the latest end up to here in the thread */
+    size_t unmatched;
+} Plain;
+
+static bool index_spans(Plain *plain) {
+    TraceEvents *events = plain->events;
+    size_t count = events->spans.count;
+    Keyed *starts = ARENA_NEW(&events->arena, Keyed, count);
+    plain->reach_ns = ARENA_NEW(&events->arena, int64_t, count);
+    plain->first_of_thread = ARENA_NEW(&events->arena, size_t, events->threads.count + 1);
+    if (events->arena.exhausted)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        starts[i] = (Keyed){events->spans.items[i].start_ns, i};
+    sort_keyed(&events->arena, starts, count);
+    for (size_t i = 0; i < count; i++)
+        starts[i].key = events->spans.items[starts[i].id].thread;
+    sort_keyed(&events->arena, starts, count);
+    for (size_t thread = 0; thread <= events->threads.count; thread++)
+        plain->first_of_thread[thread] = keyed_first_from(starts, count, (int64_t)thread);
+    for (size_t i = 0; i < count; i++) {
+        const Span *span = &events->spans.items[starts[i].id];
+        bool is_first = i == plain->first_of_thread[span->thread];
+        plain->reach_ns[i] = is_first ? span->end_ns : MAX(span->end_ns, plain->reach_ns[i - 1]);
+        starts[i].key = span->start_ns;
+    }
+    plain->starts = starts;
+    return !events->arena.exhausted;
+}
+
+/* The first span in [low, high) by which the thread's spans reach beyond a time. */
+static size_t first_reaching(const Plain *plain, size_t low, size_t high, int64_t time_ns) {
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (plain->reach_ns[middle] <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A foreign flow points at a span, and what it set off is that span's start. If the span was
+ * already under way at the sending, the flow's own time is all that there is to go by. */
+static int64_t bound_receipt_ns(Plain *plain, const FlowPoint *to, int64_t send_ns) {
+    if (to->binding == BIND_EXACTLY || (!plain->starts && !index_spans(plain)))
+        return to->time_ns;
+    size_t first = plain->first_of_thread[to->thread], end = plain->first_of_thread[to->thread + 1];
+    const Keyed *starts = plain->starts;
+    size_t enclosing = first_reaching(plain, first, end, to->time_ns);
+    bool is_enclosed = enclosing < end && starts[enclosing].key <= to->time_ns;
+    if (is_enclosed && to->binding == BIND_TO_ENCLOSING_SPAN)
+        return starts[enclosing].key >= send_ns ? starts[enclosing].key : to->time_ns;
+    size_t next = first + keyed_first_from(starts + first, end - first, to->time_ns);
+    return !is_enclosed && next < end ? starts[next].key : to->time_ns;
+}
+
+static void emit_flow(Plain *plain, const FlowPoint *from, const FlowPoint *to) {
+    ActivityType type = plain->types[from->category ? from->category : to->category];
+    bool is_exact = plain->is_weirs_own || type == ACTIVITY_DATA || type == ACTIVITY_CONTROL;
+    if (!is_exact && from->thread == to->thread)
+        return; /* the thread's own order says as much */
+    int64_t receive_ns = is_exact ? to->time_ns : bound_receipt_ns(plain, to, from->time_ns);
+    emit_message(plain->events, from->thread,
+                 CLAMP(receive_ns, from->time_ns, from->latest_send_ns), to->thread, receive_ns,
+                 type == ACTIVITY_CONTROL ? type : ACTIVITY_DATA);
+}
+
+/* The nth start goes with the nth finish, which also holds where clocks are skewed. */
+static void pair_in_order(Plain *plain, const FlowPoint *points, size_t count) {
+    for (size_t start = 0, finish = 0; start < count; start++) {
+        if (points[start].phase != FLOW_START)
+            continue;
+        while (points[finish].phase != FLOW_FINISH)
+            finish++;
+        emit_flow(plain, &points[start], &points[finish++]);
+    }
+}
+
+/* Each step or finish comes from the start or step before it. Several finishes are a broadcast. */
+static void chain(Plain *plain, const FlowPoint *points, size_t count,
+                  const FlowPoint *only_start) {
+    const FlowPoint *from = only_start;
+    bool is_awaited = false;
+    for (const FlowPoint *point = points; point < points + count; point++) {
+        if (point == only_start)
+            continue;
+        if (point->phase == FLOW_START)
+            plain->unmatched += is_awaited;
+        else if (from)
+            emit_flow(plain, from, point);
+        else
+            plain->unmatched++;
+        is_awaited = point->phase == FLOW_START;
+        if (point->phase != FLOW_FINISH)
+            from = point;
+    }
+    plain->unmatched += is_awaited || (only_start && count == 1);
+}
+
+static int compare_points(const void *first, const void *second) {
+    const FlowPoint *a = first, *b = second;
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+           : a->phase != b->phase   ? COMPARE(a->phase, b->phase)
+                                    : COMPARE(a->thread, b->thread);
+}
+
+/* The points share an id, which may have been used for several flows. */
+static void join_points(Plain *plain, FlowPoint *points, size_t count) {
+    if (count > 2 || (count == 2 && compare_points(points, points + 1) > 0))
+        qsort(points, count, sizeof *points, compare_points);
+    size_t counts[FLOW_FINISH + 1] = {0};
+    const FlowPoint *start = NULL;
+    for (size_t i = 0; i < count; i++) {
+        counts[points[i].phase]++;
+        start = points[i].phase == FLOW_START ? &points[i] : start;
+    }
+    bool is_cut_at_both_ends = points[0].phase == FLOW_FINISH && start == &points[count - 1];
+    if (!counts[FLOW_STEP] && counts[FLOW_START] == counts[FLOW_FINISH] && !is_cut_at_both_ends)
+        pair_in_order(plain, points, count);
+    else
+        chain(plain, points, count, counts[FLOW_START] == 1 ? start : NULL);
+}
+
+/* An id counts within its category, unless the file leaves categories out. */
+static bool ids_are_scoped(const TraceEvents *events) {
+    for (size_t i = 0; i < events->flow_points.count; i++)
+        if (events->flow_points.items[i].category == EMPTY_TEXT &&
+            events->flow_points.items[i].binding != BIND_EXACTLY)
+            return false;
+    return true;
+}
+
+static void join_flows(Plain *plain) {
+    TraceEvents *events = plain->events;
+    const FlowPoint *points = events->flow_points.items;
+    size_t count = events->flow_points.count;
+    Keyed *order = ARENA_NEW(&events->arena, Keyed, count);
+    if (!order)
+        return;
+    /* Numbering the flows as they appear keeps the points of each close to their place in memory.
+     */
+    bool is_scoped = ids_are_scoped(events);
+    IdMap numbers = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = points[i].id ^ random_mix(is_scoped ? points[i].category : 0);
+        uint32_t number = id_map_get(&numbers, key);
+        if (number == NO_ID && !id_map_put(&events->arena, &numbers, key, number = i))
+            return;
+        order[i] = (Keyed){number, i};
+    }
+    arena_release(&events->arena, numbers.slots);
+    sort_keyed(&events->arena, order, count);
+    ARRAY(FlowPoint) group = {0};
+    for (size_t i = 0; i < count && ARRAY_PUSH(&events->arena, group, points[order[i].id]); i++)
+        if (i + 1 == count || order[i + 1].key != order[i].key) {
+            join_points(plain, group.items, group.count);
+            group.count = 0;
+        }
+}
+
+static void emit_spans(Plain *plain) {
+    TraceEvents *events = plain->events;
+    size_t untyped = 0;
+    uint32_t stray = EMPTY_TEXT;
+    for (size_t i = 0; i < events->spans.count; i++) {
+        const Span *span = &events->spans.items[i];
+        ActivityType type = plain->types[span->category];
+        if (type >= ACTIVITY_DATA) {
+            type = ACTIVITY_PROCESSING;
+            untyped++;
+            stray = stray == EMPTY_TEXT ? span->category : stray;
+        }
+        emit_activity(events, span, type);
+    }
+    plain->is_weirs_own = 2 * untyped <= events->spans.count;
+    if (plain->is_weirs_own && stray != EMPTY_TEXT)
+        warnings_add(&events->job->arena, &events->job->warnings,
+                     "the category \"%s\" is no type of activity, and counts as processing",
+                     trace_text(events, stray).bytes);
+}
+
+static void interpret(TraceEvents *events) {
+    size_t text_count = names_count(&events->texts);
+    Plain plain = {.events = events, .types = ARENA_NEW(&events->arena, ActivityType, text_count)};
+    Job *job = events->job;
+    if (!plain.types || !ARRAY_RESERVE(&job->arena, job->trace->activities, events->spans.count))
+        return;
+    for (uint32_t text = 0; text < text_count; text++)
+        plain.types[text] = activity_type_named(trace_text(events, text));
+    emit_spans(&plain);
+    join_flows(&plain);
+    if (plain.unmatched)
+        warnings_add(&job->arena, &job->warnings,
+                     "left out %s flow event%s whose other end is not in the trace",
+                     count_text((double)plain.unmatched).text, plural(plain.unmatched));
+}
+
+static bool recognise(const TraceEvents *events) {
+    (void)events;
+    return true;
+}
+
+const TraceDialect plain_dialect = {recognise, interpret};
