@@ -110,6 +110,11 @@ bool size_run(const Job *job, const Options *options, weir_sizing *sizing, Error
     if (options->deadline_s <= 0)
         return error_usage(error, "%s: to size a Spark run, give --deadline, such as 20min",
                            job->source);
+    if (job->run->tasks_to_come)
+        return error_set(error,
+                         "%s: the log stops with at least %zu tasks to go, so it cannot tell what "
+                         "meets a deadline; give the log of a whole run",
+                         job->source, job->run->tasks_to_come);
     Answer *answer = &sizing->answer;
     RunAnswer *content = start_answer(job, options, answer, error);
     if (!content)

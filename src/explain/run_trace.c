@@ -128,7 +128,10 @@ static void add_job(const Maker *maker, uint32_t id, uint32_t last_stage) {
         add_message(maker, job_lane(job->cause), lane, cause_end_ns, cause_end_ns);
         add_activity(maker, lane, ACTIVITY_WAITING, NO_ID, cause_end_ns, job->free_ns);
     }
-    add_activity(maker, lane, ACTIVITY_PROCESSING, NO_ID, job->free_ns, job->submit_ns);
+    /* While other jobs ran, a long gap may have been a wait for anything: it stays unknown. */
+    bool is_explained = job->submit_ns - job->free_ns - job->alone_ns <= NS_PER_S;
+    add_activity(maker, lane, ACTIVITY_PROCESSING, NO_ID,
+                 is_explained ? job->free_ns : job->submit_ns - job->alone_ns, job->submit_ns);
     if (last_stage != NO_ID) {
         done_ns = run->stages.items[last_stage].end_ns;
         add_message(maker, stage_lane(run, last_stage), lane, done_ns, done_ns);
@@ -157,6 +160,7 @@ static bool add_jobs(const Maker *maker) {
 
 static bool add_names(const Maker *maker, Error *error) {
     const Run *run = maker->run;
+    maker->trace->first_profiled_lane = slot_lane(run, 0);
     for (size_t i = 0; i < run->jobs.count + run->stages.count; i++)
         if (trace_add_lane(maker->arena, maker->trace, slice_of("driver"), error) == NO_ID)
             return false;

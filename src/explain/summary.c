@@ -24,6 +24,7 @@ bool tally_start(Arena *scratch, const Trace *trace, const Graph *graph,
     *tally = (Tally){.scratch = scratch,
                      .graph = graph,
                      .lane_workers = trace->lane_workers.items,
+                     .first_profiled_lane = trace->first_profiled_lane,
                      .operator_queries = operator_queries};
     tally->lane_operators = ARENA_NEW(scratch, uint32_t, trace->lane_workers.count);
     for (Grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
@@ -81,12 +82,12 @@ static void forget_instances(Tally *tally) {
     tally->instances = (IdMap){0};
 }
 
-static inline void add_operator_piece(Tally *tally, uint32_t lane, const Piece *piece, double ns,
-                                      double weight) {
-    Total *total = add(tally, BY_OPERATOR, piece->op, weight * ns, ns);
+static inline void add_operator_piece(Tally *tally, uint32_t lane, const Piece *piece,
+                                      double critical_ns, double busy_ns) {
+    Total *total = add(tally, BY_OPERATOR, piece->op, critical_ns, busy_ns);
     if (piece->type != ACTIVITY_PROCESSING)
         return;
-    total->critical_processing_ns += weight * ns;
+    total->critical_processing_ns += critical_ns;
     total->lanes += is_new_instance(tally, lane, piece->op);
 }
 
@@ -99,6 +100,7 @@ void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, 
         add(tally, BY_LINK, edge->owner, weight * edge_ns, edge_ns);
         return;
     }
+    double profiled = edge->owner >= tally->first_profiled_lane;
     for (; from_ns < to_ns; from_ns = piece++->end_ns) {
         double ns = (double)(MIN(piece->end_ns, to_ns) - from_ns);
         if (piece->type == PIECE_GAP) {
@@ -106,10 +108,10 @@ void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, 
                 add(tally, BY_ACTIVITY, ACTIVITY_UNKNOWN, weight * ns, 0);
             continue;
         }
-        add(tally, BY_ACTIVITY, piece->type, weight * ns, ns);
+        add(tally, BY_ACTIVITY, piece->type, weight * ns, profiled * ns);
         if (piece->op != NO_ID)
-            add_operator_piece(tally, edge->owner, piece, ns, weight);
-        busy_ns += ns;
+            add_operator_piece(tally, edge->owner, piece, weight * ns, profiled * ns);
+        busy_ns += profiled * ns;
     }
     if (busy_ns > 0 || weight > 0)
         add(tally, BY_WORKER, tally->lane_workers[edge->owner], weight * edge_ns, busy_ns);

@@ -46,6 +46,7 @@ typedef struct {
     Arena *scratch;
     const Graph *graph;
     const uint32_t *lane_workers;
+    uint32_t first_profiled_lane;
     const uint32_t *operator_queries; /* or NULL */
     Total *totals[GROUPING_COUNT];
     IdArray listed[GROUPING_COUNT];

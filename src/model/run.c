@@ -25,6 +25,43 @@ static void put_causes_first(Run *run) {
     }
 }
 
+/* A failed job takes its stages with it. A stage did not need one that ended well after it began.
+ */
+static void settle_stages(Run *run) {
+    for (size_t i = 0; i < run->stages.count; i++) {
+        Stage *stage = &run->stages.items[i];
+        const RunJob *job = &run->jobs.items[stage->job];
+        if (job->failed)
+            stage->end_ns = CLAMP(job->end_ns, stage->submit_ns, stage->end_ns);
+        uint32_t kept = 0, parents = 0;
+        for (uint32_t k = 0; k < stage->after.count; k++) {
+            uint32_t needed = run->links.items[stage->after.first + k];
+            if (run->stages.items[needed].end_ns > stage->submit_ns + 50 * NS_PER_MS)
+                continue;
+            run->links.items[stage->after.first + kept++] = needed;
+            parents += k < stage->parent_count;
+        }
+        stage->after.count = kept;
+        stage->parent_count = parents;
+    }
+}
+
+/* If no result explains a stage's end, it was cancelled, and until then it waited for the tasks
+ * that were running. */
+static void cut_tasks_short(Run *run, const Stage *stage) {
+    uint32_t last = stage_last_task(run, stage);
+    int64_t explained_ns = last == NO_ID ? stage->submit_ns : run->tasks.items[last].end_ns;
+    int64_t late_ns = stage->end_ns - LONGEST_WIND_UP_NS;
+    for (uint32_t i = 0; explained_ns < late_ns && i < stage->tasks.count; i++) {
+        Task *task = &run->tasks.items[run->stage_tasks[stage->tasks.first + i]];
+        if (task->launch_ns > stage->end_ns || task->end_ns < late_ns)
+            continue;
+        task->is_cut_short = true;
+        task->end_ns = MIN(task->end_ns, stage->end_ns);
+        task->release_ns = MIN(task->release_ns, stage->end_ns);
+    }
+}
+
 static bool order_tasks(Arena *arena, Run *run) {
     size_t count = run->tasks.count;
     Keyed *launches = ARENA_NEW(arena, Keyed, count);
@@ -76,11 +113,14 @@ static bool link_attempts(Run *run, const Stage *stage) {
 
 bool run_complete(Arena *arena, Run *run) {
     put_causes_first(run);
+    settle_stages(run);
     if (!order_tasks(arena, run))
         return false;
-    for (size_t i = 0; i < run->stages.count; i++)
+    for (size_t i = 0; i < run->stages.count; i++) {
+        cut_tasks_short(run, &run->stages.items[i]);
         if (!link_attempts(run, &run->stages.items[i]))
             return false;
+    }
     return run_assign_slots(arena, run) && run_order_jobs(arena, run);
 }
 

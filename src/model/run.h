@@ -38,6 +38,7 @@ typedef struct {
     uint32_t previous_attempt; /* derived: at the same partition in the same stage, or NO_ID */
     uint8_t outcome;           /* a TaskOutcome */
     bool is_speculative, has_metrics;
+    bool is_cut_short; /* derived: its stage was ended from outside while it ran */
 } Task;
 
 /* The work that a stage's attempts share: an operator, in the reports. */
@@ -75,6 +76,7 @@ typedef struct {
     Range after;      /* in Run.links: every job that it is taken to have waited for */
     int64_t free_ns;  /* from when the driver worked towards it: its cause's end, or a pause's */
     int64_t alone_ns; /* how much of the time from then to its submission had no job running */
+    bool awaited_trigger; /* free_ns is when a timer fired */
 } RunJob;
 
 typedef struct {
@@ -91,6 +93,8 @@ typedef struct Run {
     int64_t application_start_ns, application_end_ns; /* 0: not in the log */
     bool is_unfinished, is_adaptive, uses_cache, has_dynamic_allocation;
     size_t skipped_stages, lost_results;
+    size_t open_jobs, tasks_to_come; /* when the log ends */
+    uint32_t cores_per_slot;
     ARRAY(RunJob) jobs;
     ARRAY(RunOperator) operators;
     ARRAY(Stage) stages;
@@ -110,6 +114,9 @@ typedef struct Run {
 /* A gap with no job that is this long is taken as a pause: a person thinking, or a timer. */
 #define IDLE_GAP_NS (300 * NS_PER_S)
 
+/* A stage that ends this long after its last result was waiting for something else. */
+#define LONGEST_WIND_UP_NS NS_PER_S
+
 /* The run needs at least one job. False if memory runs out. */
 bool run_complete(Arena *arena, Run *run);
 
@@ -128,7 +135,8 @@ static inline int64_t task_work_ns(const Task *task) {
 
 /* False for a killed attempt, and for one that its stage did not stay for. */
 static inline bool task_holds_stage(const Run *run, const Task *task) {
-    return task->outcome != TASK_KILLED && task->end_ns <= run->stages.items[task->stage].end_ns;
+    return task->is_cut_short ||
+           (task->outcome != TASK_KILLED && task->end_ns <= run->stages.items[task->stage].end_ns);
 }
 
 /* Of the largest executor; 0 where the driver runs the tasks itself. */

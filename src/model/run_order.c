@@ -57,6 +57,7 @@ static void survey(Order *order, const Keyed *by_submission) {
     Run *run = order->run;
     uint32_t longest = by_submission[0].id; /* of the jobs so far, the one that ends last */
     int64_t resumed_ns = run->start_ns;
+    bool by_trigger = false; /* a shorter gap between batches is just their commit */
     for (size_t i = 0; i < run->jobs.count; i++) {
         uint32_t id = by_submission[i].id;
         RunJob *job = &run->jobs.items[id];
@@ -70,6 +71,8 @@ static void survey(Order *order, const Keyed *by_submission) {
         bool awaits_trigger = before->batch != NO_ID && job->batch != before->batch;
         bool is_pause = gap_ns >= IDLE_GAP_NS || (gap_ns && awaits_trigger);
         *(is_pause ? &run->idle_ns : &run->alone_ns) += gap_ns;
+        by_trigger = is_pause ? awaits_trigger && gap_ns >= NS_PER_S : by_trigger;
+        job->awaited_trigger = by_trigger;
         job->free_ns = resumed_ns = is_pause ? job->submit_ns : resumed_ns;
         order->notes[id].alone_so_far_ns = run->alone_ns;
         if (job->end_ns >= before->end_ns)
@@ -128,6 +131,7 @@ static void link_job(Order *order, uint32_t id) {
     job->after = family->joined;
     job->alone_ns = order->notes[id].alone_so_far_ns;
     if (job->cause != NO_ID) {
+        job->awaited_trigger &= job->free_ns > run->jobs.items[job->cause].end_ns;
         job->free_ns = MAX(job->free_ns, run->jobs.items[job->cause].end_ns);
         job->alone_ns -= order->notes[job->cause].alone_so_far_ns;
     }

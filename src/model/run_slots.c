@@ -3,11 +3,14 @@
 #include "model/run.h"
 
 #include "base/heap.h"
+#include "model/trace.h"
 
 /* A task's three measured parts are each rounded to a millisecond. */
 #define ROUNDING_NS (3 * NS_PER_MS)
 /* It takes more than rounding to doubt the number of slots that the log states. */
 #define DOUBT_NS (100 * NS_PER_MS)
+/* An executor and the one that replaces it can both be there for this long. */
+#define HANDOVER_NS (5 * NS_PER_S)
 /* How late the driver is taken to stamp the end of a task that has no metrics. */
 #define LONGEST_HANDLING_NS NS_PER_S
 
@@ -16,6 +19,7 @@ typedef struct {
     Heap by_release, by_executor_end;
     IdArray released; /* tasks whose slot is free, the most recent last */
     uint32_t opened;
+    int64_t last_launch_ns;
 } Slots;
 
 typedef struct {
@@ -78,6 +82,7 @@ static void place_task(Assignment *assignment, Slots *slots, uint32_t id) {
         task->slot = previous->slot;
         assignment->is_vacated[task->previous_on_slot] = true;
     }
+    slots->last_launch_ns = task->launch_ns;
     drop_vacated(assignment, &slots->by_executor_end);
     heap_push(&assignment->scratch, &slots->by_release, task->release_ns, id);
     heap_push(&assignment->scratch, &slots->by_executor_end, earliest_release_ns(task), id);
@@ -86,21 +91,26 @@ static void place_task(Assignment *assignment, Slots *slots, uint32_t id) {
     executor->removed_ns = MAX(executor->removed_ns, task->launch_ns + 1);
 }
 
-static void count_peak_slots(Arena *scratch, Run *run) {
-    Heap leaving = {0}, joining = {0};
+/* An executor that is on its way out, or that came after the last launch, adds nothing to the size
+ * of the run. */
+static void count_peak_slots(Arena *scratch, Run *run, const Slots *slots) {
+    int64_t last_launch_ns =
+        run->tasks.count ? run->tasks.items[run->launch_order[run->tasks.count - 1]].launch_ns
+                         : run->end_ns;
+    Heap changes = {0};
     for (uint32_t i = 0; i < run->executors.count; i++) {
         const Executor *executor = &run->executors.items[i];
-        if (executor->added_ns <= run->end_ns && executor->removed_ns > run->start_ns)
-            heap_push(scratch, &joining, executor->added_ns, i);
+        int64_t leaves_ns = MAX(executor->removed_ns - HANDOVER_NS, slots[i].last_launch_ns + 1);
+        if (executor->added_ns > MAX(last_launch_ns, run->start_ns + HANDOVER_NS) ||
+            leaves_ns <= MAX(executor->added_ns, run->start_ns))
+            continue;
+        heap_push(scratch, &changes, 2 * MAX(executor->added_ns, run->start_ns) + 1, i);
+        heap_push(scratch, &changes, 2 * MIN(leaves_ns, TIME_LIMIT_NS), i);
     }
-    uint64_t present = 0;
-    while (joining.count) {
-        Keyed next = heap_pop(&joining);
-        while (leaving.count && leaving.items[0].key <= next.key)
-            present -= run->executors.items[heap_pop(&leaving).id].slots;
-        present += run->executors.items[next.id].slots;
-        heap_push(scratch, &leaving, run->executors.items[next.id].removed_ns, next.id);
-        run->peak_slots = (uint32_t)MAX(run->peak_slots, MIN(present, INT32_MAX));
+    for (int64_t present = 0; changes.count;) {
+        Keyed change = heap_pop(&changes);
+        present += (change.key & 1 ? 1 : -1) * (int64_t)run->executors.items[change.id].slots;
+        run->peak_slots = (uint32_t)CLAMP(present, (int64_t)run->peak_slots, INT32_MAX);
     }
     run->peak_slots = MAX(run->peak_slots, 1);
 }
@@ -115,7 +125,8 @@ bool run_assign_slots(Arena *arena, Run *run) {
     }
     for (size_t i = 0; slots && i < run->executors.count; i++)
         run->executors.items[i].slots = MAX(run->executors.items[i].slots, slots[i].opened);
-    count_peak_slots(&assignment.scratch, run);
+    if (slots)
+        count_peak_slots(&assignment.scratch, run, slots);
     bool assigned = !assignment.scratch.exhausted && !arena->exhausted;
     arena_free(&assignment.scratch);
     return assigned;

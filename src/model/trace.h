@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     Names workers, operators;
     IdArray lane_workers;
+    uint32_t first_profiled_lane; /* a profiler would not count those before it as busy */
     ARRAY(Activity) activities;
     ARRAY(Message) messages;
 } Trace;

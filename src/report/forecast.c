@@ -15,7 +15,8 @@ static const char *size_text(Page *page, const RunAnswer *answer, uint32_t slots
     if (answer->executor_slots < 2)
         return cores;
     uint32_t executors = executors_for(answer, slots);
-    return arena_printf(&page->scratch, "%s (%u executor%s of %u)", cores, executors,
+    return arena_printf(&page->scratch, "%s (%s%u executor%s of %u)", cores,
+                        slots % answer->executor_slots ? "rounded up, " : "", executors,
                         plural(executors), answer->executor_slots);
 }
 

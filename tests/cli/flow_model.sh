@@ -122,5 +122,5 @@ write_flow 'name: s, rate: 5/s' 'name: a, inputs: s, cost: 100ms'
 expect_case '.response_time_s == null and .throughput == 5 and .capacity == 10 and (.latency_s | near(0.15; 1e-9))' --cores 2
 expect_case '.latency_s == null and (.throughput | near(10; 1e-9))' --cores 8 --rate 40/s
 expect_case '.throughput | near(20; 1e-9)' --cores 2 --rate 40/s --parallelism a=8
-expect_json '.useful_cores == 4' predict "$flow" --cores 2 --rate 40/s --parallelism a=8
+expect_json '.useful_cores == 5' predict "$flow" --cores 2 --rate 40/s --parallelism a=8
 expect_error 2 "--reorder is for a batch" predict "$flow" --reorder

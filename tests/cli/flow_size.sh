@@ -22,6 +22,15 @@ jq -e '.meets_target == false and .bottleneck == "sort" and .response_time_s < 7
 expect_status 3 size "$flow" --deadline 40s --max-parallelism 4
 expect_error 2 "--deadline" size "$flow"
 
+# "a" keeps pace with the sort that it feeds, so copies of it would not help.
+write_flow 'name: s, records: 1M' 'name: a, inputs: s, cost: 10us, selectivity: 0.5' \
+    'name: sort, inputs: a, cost: 40us, blocking: true' 'name: c, inputs: sort, cost: 20us'
+expect_json "$recommended == [1, 1, 1, 3]" size "$flow" --deadline 24s
+
+# This stream fills six cores exactly, and so needs a seventh.
+write_flow 'name: s, rate: 40/s' 'name: a, inputs: s, cost: 150ms, parallelism: 8'
+expect_json '.useful_cores == 7' predict "$flow"
+
 # Filtering first leaves 1 + 0.1 * (10 + 20) s; but if it must follow "a", 10 + 1 + 0.1 * 20 s.
 chain=('name: s, records: 1M' 'name: a, inputs: s, cost: 10us, movable: true'
     'name: b, inputs: a, cost: 20us, movable: true')

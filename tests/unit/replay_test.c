@@ -157,6 +157,56 @@ static void a_skipped_parent_stands_for_the_stage_that_ran(void **state) {
     weir_job_free(job);
 }
 
+static void keeps_a_dependency_whose_end_was_lost(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 2);
+    log_job(&log, 0, 0, "0 1<0", "");
+    for (int stage = 0; stage < 2; stage++) {
+        log_stage(&log, stage, stage * 10000);
+        log_task(&log, (TestTask){
+                           .stage = stage, .launch = stage * 10000, .finish = (stage + 1) * 10000});
+    }
+    log_stage_end(&log, 1, 20000);
+    log_job_end(&log, 0, 20000);
+    Job *job = log_open(&log);
+    assert_near(predict_s(job, "2", "speedup", "step 0=10"), 11, 1e-9);
+    weir_job_free(job);
+}
+
+/* Stage 0 fails after a second. Its other tasks succeed later, and nothing runs them again. */
+static void still_runs_what_succeeded_after_its_stage_failed(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 4);
+    log_job(&log, 0, 0, "0 1<0", "");
+    log_stage(&log, 0, 0);
+    log_task(&log, (TestTask){.finish = 1000, .reason = "FetchFailed"});
+    log_stage_end(&log, 0, 1000);
+    log_stage(&log, 1, 1000);
+    for (int i = 1; i < 4; i++)
+        log_task(&log, (TestTask){.index = i, .finish = 10000});
+    log_task(&log, (TestTask){.stage = 1, .launch = 1000, .finish = 11000});
+    log_stage_end(&log, 1, 11000);
+    log_job_end(&log, 0, 11000);
+    Job *job = log_open(&log);
+    assert_near(predict_s(job, "1", NULL, NULL), 41, 1e-9);
+    weir_job_free(job);
+}
+
+static void starts_batches_when_their_trigger_fires(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 1);
+    for (int i = 0; i < 3; i++)
+        log_simple_job(&log, i, i * 60000, i * 60000 + 20000,
+                       arena_printf(&log.arena, "'streaming.sql.batchId':'%d'", i));
+    Job *job = log_open(&log);
+    assert_near(predict_s(job, "1", "speedup", "step=0.5"), 120 + 40, 1e-9);
+    assert_near(predict_s(job, "1", "speedup", "step=0.25"), 3 * 80, 1e-9);
+    weir_job_free(job);
+}
+
 static Job *eight_tasks(int slots, int length, int cpu) {
     TestLog log;
     log_start(&log, 1, slots);
@@ -247,6 +297,9 @@ int main(void) {
         cmocka_unit_test(keeps_threads_apart),
         cmocka_unit_test(waits_for_every_job_that_was_joined),
         cmocka_unit_test(a_skipped_parent_stands_for_the_stage_that_ran),
+        cmocka_unit_test(keeps_a_dependency_whose_end_was_lost),
+        cmocka_unit_test(still_runs_what_succeeded_after_its_stage_failed),
+        cmocka_unit_test(starts_batches_when_their_trigger_fires),
         cmocka_unit_test(shares_a_hosts_cores_among_tasks_that_compute),
         cmocka_unit_test(fits_the_alpha_that_explains_a_rerun),
         cmocka_unit_test(loses_a_first_waves_shared_delay_once),

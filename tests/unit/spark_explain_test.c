@@ -1,6 +1,8 @@
 /* Hand-made runs whose critical path and gains can be worked out on paper. */
 #include "support/spark_log.h"
 
+#include "model/run.h"
+
 #include <math.h>
 
 static weir_explanation *explain(const Job *job) {
@@ -158,6 +160,75 @@ static void tells_a_slow_host_from_skew_and_from_one_straggler(void **state) {
     finish(job, why);
 }
 
+/* Three tasks take a second; the fourth is still running a minute later. */
+static void start_hanging_job(TestLog *log) {
+    log_start(log, 1, 4);
+    log_job(log, 0, 0, "0", "");
+    log_stage(log, 0, 0);
+    for (int i = 0; i < 3; i++)
+        log_task(log, (TestTask){.index = i, .finish = 1000});
+    log_line(log,
+             "{'Event':'SparkListenerTaskStart','Stage ID':0,'Task Info':{'Task ID':3,'Index':3,"
+             "'Launch Time':1700000000000,'Executor ID':'0'}}");
+}
+
+static void blames_the_task_that_a_stage_was_waiting_for(void **state) {
+    (void)state;
+    enum {
+        CANCELLED,
+        END_WAS_LOST,
+        APPLICATION_STOPPED
+    };
+    for (int way = CANCELLED; way <= APPLICATION_STOPPED; way++) {
+        TestLog log;
+        start_hanging_job(&log);
+        if (way != APPLICATION_STOPPED) {
+            log_stage_end(&log, 0, 60000);
+            log_job_end(&log, 0, 60000);
+        }
+        if (way == CANCELLED)
+            log_task(&log, (TestTask){.index = 3, .finish = 60200, .reason = "TaskKilled"});
+        log_line(&log, "{'Event':'SparkListenerApplicationEnd','Timestamp':1700000060000}");
+        Job *job = log_try(&log, NULL);
+        weir_explanation *why = explain(job);
+        assert_near(critical_s(why, "activity", "processing"), 60, 1e-6);
+        expect_only_finding(why, "straggler", 59);
+        assert_true(way == CANCELLED || weir_job_warning(job, 0));
+        finish(job, why);
+    }
+}
+
+static void invents_no_driver_work_before_a_job_that_overlaps(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 2);
+    log_simple_job(&log, 0, 0, 100000, "");
+    log_simple_job(&log, 1, 98000, 109000, "");
+    Job *job = log_open(&log);
+    weir_explanation *why = explain(job);
+    assert_near(critical_s(why, "activity", "unknown"), 98, 1e-6);
+    assert_contains(weir_explanation_warning(why, 0), "98.0 s of the critical path is unknown");
+    finish(job, why);
+}
+
+static void an_executor_and_its_replacement_count_once(void **state) {
+    (void)state;
+    TestLog log;
+    log_start(&log, 1, 1);
+    log_simple_job(&log, 0, 0, 10000, "");
+    log_line(&log,
+             "{'Event':'SparkListenerExecutorAdded','Timestamp':1700000009998,'Executor ID':'1',"
+             "'Executor Info':{'Total Cores':1}}");
+    log_line(
+        &log,
+        "{'Event':'SparkListenerExecutorRemoved','Timestamp':1700000010000,'Executor ID':'0'}");
+    log_job(&log, 1, 10000, "1", "");
+    log_task(&log, (TestTask){.stage = 1, .executor = 1, .launch = 10000, .finish = 20000});
+    Job *job = log_open(&log);
+    assert_int_equal(job->run->peak_slots, 1);
+    weir_job_free(job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_killed_copy_releases_no_stage),
@@ -165,6 +236,9 @@ int main(void) {
         cmocka_unit_test(a_launch_depends_on_the_slot_that_came_free),
         cmocka_unit_test(a_long_gap_is_no_cause_but_a_short_one_is),
         cmocka_unit_test(waiting_for_a_trigger_is_no_cause),
+        cmocka_unit_test(blames_the_task_that_a_stage_was_waiting_for),
+        cmocka_unit_test(invents_no_driver_work_before_a_job_that_overlaps),
+        cmocka_unit_test(an_executor_and_its_replacement_count_once),
         cmocka_unit_test(tells_a_slow_host_from_skew_and_from_one_straggler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,6 +54,7 @@ static void passes_over_what_it_does_not_know(void **state) {
     log_line(&log, "{'Event':'SparkListenerExecutorRemoved','Timestamp':5,'Executor ID':'never'}");
     log_line(&log, "{ 'Spark Version' : '9.\\ud83d caf\xe9', 'Event' : 'SparkListenerLogStart' }");
     log_line(&log, "{'Event':'SparkListenerJobStart','Job ID':1,'Properties':null}");
+    log_job_end(&log, 1, 1000);
     Job *job = log_open(&log);
     assert_int_equal(job->run->jobs.count, 2);
     assert_int_equal(job->run->executors.count, 1);

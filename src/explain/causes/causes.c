@@ -117,6 +117,13 @@ static void warn_of_failed_jobs(Arena *arena, const Run *run, Warnings *warnings
 bool find_in_run(Arena *arena, Explanation *explanation, Warnings *warnings, Error *error) {
     Inquiry inquiry = {.arena = arena, .run = explanation->run, .explanation = explanation};
     warn_of_failed_jobs(arena, inquiry.run, warnings);
+    double unknown_s =
+        inquiry_critical_s(&inquiry, ACTIVITY_UNKNOWN) - seconds_of(inquiry.run->idle_ns);
+    if (unknown_s > least_gain_s(inquiry.run))
+        warnings_add(arena, warnings,
+                     "%s of the critical path is unknown: jobs were submitted while others ran, "
+                     "and the log does not say what they had waited for",
+                     seconds_text(unknown_s).text);
     bool has_memory = start_inquiry(&inquiry);
     for (size_t i = 0; has_memory && i < COUNT_OF(causes); i++) {
         const Cause *cause = causes[i];

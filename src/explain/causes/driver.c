@@ -85,25 +85,43 @@ static bool cure_scheduling(Inquiry *inquiry) {
     return true;
 }
 
-static void describe_scheduling(Inquiry *inquiry, Finding *finding) {
+static void describe_lack_of_slots(Inquiry *inquiry, Finding *finding) {
     const Run *run = inquiry->run;
-
-    /* How much of it is the wait for executors: the gain that is left if they come as they did. */
-    inquiry->costs.has_all_slots = false;
-    bool lacked_slots = inquiry_gain_s(inquiry) < finding->gain_s / 2;
     int64_t full_ns = run->start_ns;
-    for (size_t i = 0; i < run->executors.count; i++)
-        if (run->executors.items[i].added_ns <= run->end_ns)
-            full_ns = MAX(full_ns, run->executors.items[i].added_ns);
-    if (lacked_slots) {
+    const Executor *lost = NULL;
+    for (size_t i = run->executors.count; i-- > 0;) {
+        const Executor *executor = &run->executors.items[i];
+        full_ns = executor->added_ns <= run->end_ns ? MAX(full_ns, executor->added_ns) : full_ns;
+        lost = executor->was_lost && executor->removed_ns < run->end_ns ? executor : lost;
+    }
+    const char *cause =
+        lost                      ? arena_printf(inquiry->arena, "%s was lost %s", lost->name,
+                                                 ns_text((double)MAX(lost->removed_ns - run->start_ns, 0)).text)
+        : full_ns > run->start_ns ? arena_printf(inquiry->arena, "the last executor came %s",
+                                                 ns_text((double)(full_ns - run->start_ns)).text)
+                                  : "executors were released";
+    finding->subject = lost ? "the executors that were lost" : "the wait for executors";
+    finding->message = arena_printf(
+        inquiry->arena,
+        "Tasks were ready while some of the run's %s slots were not there: %s after the first job.",
+        count_text(run->peak_slots).text, cause);
+    finding->advice =
+        lost ? "Find out why executors are lost, and whether they can be replaced sooner."
+             : "Start with the executors that it needs "
+               "(spark.dynamicAllocation.initialExecutors), and keep them longer.";
+}
+
+static void describe_scheduling(Inquiry *inquiry, Finding *finding) {
+    /* The gain that is left if the executors come and go as they did. */
+    inquiry->costs.has_all_slots = false;
+    if (inquiry_gain_s(inquiry) < finding->gain_s / 2) {
+        describe_lack_of_slots(inquiry, finding);
+        return;
+    }
+    if (!inquiry->run->executors.count) {
         finding->subject = "the wait for executors";
-        finding->message = arena_printf(
-            inquiry->arena,
-            "Tasks were ready while some of the run's %s slots were not there; the last executor "
-            "came %s after the first job.",
-            count_text(run->peak_slots).text, ns_text((double)(full_ns - run->start_ns)).text);
-        finding->advice = "Start with the executors that it needs "
-                          "(spark.dynamicAllocation.initialExecutors), and keep them longer.";
+        finding->message = "Tasks were ready, but no executor has joined.";
+        finding->advice = "See whether the cluster has room for executors of this size.";
         return;
     }
     finding->subject = "scheduling delay";

@@ -5,7 +5,8 @@
 
 enum {
     MOST_PACES = 200,
-    BISECTIONS = 24
+    BISECTIONS = 24,
+    MOST_TRIALS = 100
 };
 
 /* What further copies must save, in a search for the least time and in one that has failed. */
@@ -119,10 +120,8 @@ bool copies_for_least_time(const Scenario *scenario, Flow *flow, uint32_t defaul
     return chosen;
 }
 
-static bool meets(const Chooser *chooser, Scenario *scenario, double pace_s, double deadline_s,
-                  bool *is_met, Error *error) {
+static bool meets(Scenario *scenario, double deadline_s, bool *is_met, Error *error) {
     double time_s = 0;
-    set_pace(chooser, pace_s);
     scenario->cores = batch_ample_cores(scenario);
     /* The closed form is quick and errs low, so what it rules out needs no simulation. */
     bool timed = batch_time_s(scenario, BY_CLOSED_FORM, &time_s, error) &&
@@ -131,12 +130,35 @@ static bool meets(const Chooser *chooser, Scenario *scenario, double pace_s, dou
     return timed;
 }
 
+/* One pace for all gives copies to an operator whose segment a slower one holds up anyway. Each
+ * trial is a simulation, so in a very large flow some spare copies remain. */
+static bool drop_spare_copies(const Chooser *chooser, Scenario scenario, double deadline_s,
+                              Error *error) {
+    int trials = 0;
+    for (size_t op = 0; op < chooser->flow->operators.count; op++) {
+        uint32_t *copies = &chooser->flow->operators.items[op].parallelism;
+        uint32_t too_few = chooser->choices[op].least - 1, enough = *copies;
+        /* The first trial is of one fewer, which mostly settles it. */
+        for (uint32_t next = enough - 1; next > too_few && trials++ < MOST_TRIALS;
+             next = too_few + (enough - too_few) / 2) {
+            bool is_met = false;
+            *copies = next;
+            if (!meets(&scenario, deadline_s, &is_met, error))
+                return false;
+            *(is_met ? &enough : &too_few) = next;
+        }
+        *copies = enough;
+    }
+    return true;
+}
+
 static bool bisect_paces(const Chooser *chooser, Scenario scenario, double deadline_s,
                          Error *error) {
     double too_slow_s = chooser->slowest_pace_s, enough_s = too_slow_s;
     bool is_met = false;
     for (;;) {
-        if (!meets(chooser, &scenario, enough_s, deadline_s, &is_met, error))
+        set_pace(chooser, enough_s);
+        if (!meets(&scenario, deadline_s, &is_met, error))
             return false;
         if (is_met || enough_s <= chooser->quickest_pace_s)
             break;
@@ -149,12 +171,13 @@ static bool bisect_paces(const Chooser *chooser, Scenario scenario, double deadl
     }
     for (int i = 0; i < BISECTIONS && too_slow_s > enough_s * (1 + 1e-4); i++) {
         double pace_s = sqrt(too_slow_s * enough_s);
-        if (!meets(chooser, &scenario, pace_s, deadline_s, &is_met, error))
+        set_pace(chooser, pace_s);
+        if (!meets(&scenario, deadline_s, &is_met, error))
             return false;
         *(is_met ? &enough_s : &too_slow_s) = pace_s;
     }
     set_pace(chooser, enough_s);
-    return true;
+    return drop_spare_copies(chooser, scenario, deadline_s, error);
 }
 
 bool copies_for_deadline(const Scenario *scenario, Flow *flow, uint32_t default_limit,

@@ -143,7 +143,10 @@ bool knee_of_stream(const Scenario *scenario, Knee *knee, Error *error) {
     if (!examine(&ample, no_variability, &state, error))
         return false;
     double busy_cores = state.cpu_s / fmax(state.utilization, 1);
-    *knee = (Knee){.cores = (uint32_t)CLAMP(ceil(busy_cores / full), 1, LIMIT_CORES),
+    /* A flow that can keep up needs cores that are not quite full, or its queues have no bound. */
+    double cores =
+        state.utilization < 1 - 1e-9 ? floor(busy_cores + 1e-9) + 1 : ceil(busy_cores / full);
+    *knee = (Knee){.cores = (uint32_t)CLAMP(cores, 1, LIMIT_CORES),
                    .time_s = NAN,
                    .throughput_per_s = throughput_per_s(scenario, &state)};
     return true;

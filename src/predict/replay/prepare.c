@@ -43,9 +43,9 @@ static void prepare_jobs(Arena *arena, Arena *scratch, Replay *replay, Waits *wa
     IdMap gates = {0};
     for (uint32_t i = 0; i < run->jobs.count; i++) {
         const RunJob *job = &run->jobs.items[i];
+        bool follows_cause = job->cause != NO_ID && !job->awaited_trigger;
         replay->costs.job_gap_ns[i] =
-            job->submit_ns -
-            (job->cause == NO_ID ? run->start_ns : run->jobs.items[job->cause].end_ns);
+            job->submit_ns - (follows_cause ? run->jobs.items[job->cause].end_ns : job->free_ns);
         if (!job->after.count)
             continue;
         uint32_t gate = id_map_get(&gates, job->after.first);

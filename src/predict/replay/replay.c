@@ -69,7 +69,11 @@ static void open_gate(Simulation *sim, uint32_t node, uint32_t by) {
         return;
     int64_t lead_ns = node < sim->first_stage ? sim->scenario.costs->job_gap_ns[node]
                                               : delay(sim, sim->replay->nodes.items[node].lead_ns);
-    schedule(sim, later(sim->now_ns, lead_ns), NODE_STARTS, node);
+    const Run *run = sim->replay->run;
+    int64_t free_ns = sim->now_ns;
+    if (node < sim->first_stage && run->jobs.items[node].awaited_trigger)
+        free_ns = MAX(free_ns, run->jobs.items[node].free_ns - run->start_ns);
+    schedule(sim, later(free_ns, lead_ns), NODE_STARTS, node);
 }
 
 static void let_go(Simulation *sim, uint32_t node, int64_t time_ns) {
@@ -160,11 +164,14 @@ static void handle_event(Simulation *sim, uint32_t event) {
 static uint32_t next_task(Simulation *sim, uint32_t node) {
     NodeState *state = &sim->nodes[node];
     const ReplayTask *tasks = sim->replay->tasks;
-    if (state->has_ended)
-        return NO_ID;
-    if (state->due_repeats != NO_ID)
+    /* An attempt that has ended still owes the work that succeeded in it: its retry leaves that
+     * out. */
+    if (state->due_repeats != NO_ID && !state->has_ended)
         return state->due_repeats;
-    while (state->next_task < state->last_task && tasks[state->next_task].is_repeat)
+    while (state->next_task < state->last_task &&
+           (tasks[state->next_task].is_repeat ||
+            (state->has_ended &&
+             replay_task(sim->replay, state->next_task)->outcome != TASK_SUCCEEDED)))
         state->next_task++;
     if (state->next_task == state->last_task || state->is_held)
         return NO_ID;

@@ -37,6 +37,17 @@ void forecaster_warn(const Forecaster *forecaster, const Forecast *forecasts, si
         warnings_add(arena, warnings,
                      "the replay misses the run itself by more than 5%%: the scheduler did "
                      "something that it does not model, and the ranges are that much wider");
+    if (run->open_jobs)
+        warnings_add(arena, warnings,
+                     "the times are for the work in the log alone: %zu job%s had not ended, with "
+                     "at least %s tasks to go",
+                     run->open_jobs, plural(run->open_jobs),
+                     count_text((double)run->tasks_to_come).text);
+    if (run->cores_per_slot > 1)
+        warnings_add(
+            arena, warnings,
+            "a core here is a task slot, and spark.task.cpus gives each slot %u of Spark's cores",
+            run->cores_per_slot);
     if (run->idle_ns)
         warnings_add(arena, warnings, "the times include %s in which no job was running",
                      seconds_text(seconds_of(run->idle_ns)).text);

@@ -82,30 +82,58 @@ bool spark_log_apply(SparkLog *log, const SparkEvent *event, Error *error) {
     return log->scratch.exhausted || log->job->arena.exhausted ? error_no_memory(error) : applied;
 }
 
-/* Where the log was still being written, what has not ended runs up to its last moment. */
-static size_t keep_running_work(SparkLog *log) {
-    Run *run = log->run;
-    size_t running = 0;
-    for (size_t i = 0; i < log->started_tasks.count && run->is_unfinished; i++) {
-        Task task = log->started_tasks.items[i];
-        if (task.outcome != TASK_RUNNING)
-            continue;
-        const Stage *stage = &run->stages.items[task.stage];
-        if (stage->end_ns != NOT_YET || run->jobs.items[stage->job].end_ns != NOT_YET)
-            continue;
-        task.end_ns = task.release_ns = log->latest_ns;
-        running += ARRAY_PUSH(&log->job->arena, run->tasks, task);
-    }
-    return running;
-}
-
+/* What the tasks of a stage, or the stages of a job, have in common. */
 typedef struct {
     int64_t first_ns, last_ns;
+    size_t succeeded;
+    const Task *endless; /* the latest that started and never ended */
 } Extent;
 
 static void extend(Extent *extent, int64_t first_ns, int64_t last_ns) {
     extent->first_ns = extent->last_ns ? MIN(extent->first_ns, first_ns) : first_ns;
     extent->last_ns = MAX(extent->last_ns, last_ns);
+}
+
+/* True if the log stops before the stage does, rather than having lost its end. */
+static bool is_open(const SparkLog *log, const Stage *stage, const Extent *tasks) {
+    const Run *run = log->run;
+    return stage->end_ns == NOT_YET && run->jobs.items[stage->job].end_ns == NOT_YET &&
+           (tasks->endless || tasks->succeeded < run->operators.items[stage->op].partitions) &&
+           (!log->unannounced || stage->job + 1 == run->jobs.count);
+}
+
+static void keep_running(SparkLog *log, Task task, int64_t end_ns, Extent *stage) {
+    task.end_ns = task.release_ns = MAX(end_ns, task.launch_ns);
+    extend(stage, task.launch_ns, task.end_ns);
+    ARRAY_PUSH(&log->job->arena, log->run->tasks, task);
+}
+
+/* In an open stage, a task with no end runs up to the log's last moment. Elsewhere its end was
+ * lost, and it is kept only if nothing else explains why its stage took so long. */
+static void keep_endless_tasks(SparkLog *log, Extent *stages) {
+    Run *run = log->run;
+    const Task *first = log->started_tasks.items;
+    for (size_t i = 0; i < log->started_tasks.count; i++) {
+        Extent *extent = &stages[first[i].stage];
+        if (first[i].outcome != TASK_RUNNING)
+            continue;
+        if (!extent->endless || extent->endless->is_speculative ||
+            (!first[i].is_speculative && first[i].launch_ns > extent->endless->launch_ns))
+            extent->endless = &first[i];
+        if (is_open(log, &run->stages.items[first[i].stage], extent)) {
+            keep_running(log, first[i], log->latest_ns, extent);
+            log->running_tasks++;
+        }
+    }
+    for (size_t i = 0; i < run->stages.count; i++) {
+        const Stage *stage = &run->stages.items[i];
+        int64_t end_ns = MIN(stage->end_ns, run->jobs.items[stage->job].end_ns);
+        if (stages[i].endless && end_ns != NOT_YET &&
+            stages[i].last_ns < end_ns - LONGEST_WIND_UP_NS) {
+            keep_running(log, *stages[i].endless, end_ns, &stages[i]);
+            log->lost_ends++;
+        }
+    }
 }
 
 static void fill_times(int64_t *submit_ns, int64_t *end_ns, Extent inside, int64_t otherwise_ns) {
@@ -125,28 +153,47 @@ static bool fill_missing_times(SparkLog *log) {
     for (size_t i = 0; i < run->tasks.count; i++) {
         const Task *task = &run->tasks.items[i];
         extend(&stages[task->stage], task->launch_ns, task->end_ns);
+        stages[task->stage].succeeded += task->outcome == TASK_SUCCEEDED;
     }
+    keep_endless_tasks(log, stages);
     for (size_t i = 0; i < run->stages.count; i++) {
         Stage *stage = &run->stages.items[i];
         const RunJob *job = &run->jobs.items[stage->job];
+        if (is_open(log, stage, &stages[i])) {
+            size_t partitions = run->operators.items[stage->op].partitions;
+            run->tasks_to_come += partitions - MIN(stages[i].succeeded, partitions);
+            stage->end_ns = log->latest_ns;
+        }
+        log->lost_ends += stage->end_ns == NOT_YET && job->end_ns != NOT_YET && !job->failed;
         fill_times(&stage->submit_ns, &stage->end_ns, stages[i],
                    MIN(job->submit_ns, log->latest_ns));
         extend(&jobs[stage->job], stage->submit_ns, stage->end_ns);
     }
     for (size_t i = 0; i < run->jobs.count; i++) {
         RunJob *job = &run->jobs.items[i];
+        run->open_jobs += job->end_ns == NOT_YET && job->id >= 0;
         fill_times(&job->submit_ns, &job->end_ns, jobs[i], i ? job[-1].end_ns : log->latest_ns);
     }
     return true;
 }
 
-static void warn_of_gaps(SparkLog *log, size_t running) {
+static void warn_of_gaps(SparkLog *log) {
+    size_t running = log->running_tasks;
     Job *job = log->job;
     if (log->run->is_unfinished)
         warnings_add(&job->arena, &job->warnings,
                      "the log has no end: the application is still running, or the log is cut off; "
                      "the answer covers what is there, with %zu task%s under way",
                      running, plural(running));
+    else if (log->run->open_jobs)
+        warnings_add(&job->arena, &job->warnings,
+                     "the application ended before %zu of its jobs did, with %zu task%s under way",
+                     log->run->open_jobs, running, plural(running));
+    if (log->lost_ends)
+        warnings_add(&job->arena, &job->warnings,
+                     "the end of %zu task%s or stage%s is not in the log, and was inferred from "
+                     "what followed",
+                     log->lost_ends, plural(log->lost_ends), plural(log->lost_ends));
     if (log->unannounced)
         warnings_add(&job->arena, &job->warnings,
                      "the start of %zu job%s or stage%s is not in the log: a part is missing, or "
@@ -164,10 +211,12 @@ bool spark_log_finish(SparkLog *log, Error *error) {
     run->is_unfinished = !run->application_end_ns;
     for (size_t i = 0; i < log->stage_records.count; i++)
         run->skipped_stages += log->stage_records.items[i].op == NO_ID;
-    warn_of_gaps(log, keep_running_work(log));
+    run->cores_per_slot = MAX(log->task_cpus, 1);
     if (!run->jobs.count)
         return error_set(error, "%s: the Spark log holds no job%s", log->job->source,
                          run->is_unfinished ? " yet" : "");
-    return (fill_missing_times(log) && run_complete(&log->job->arena, run)) ||
-           error_no_memory(error);
+    if (!fill_missing_times(log) || !run_complete(&log->job->arena, run))
+        return error_no_memory(error);
+    warn_of_gaps(log);
+    return true;
 }

@@ -32,7 +32,7 @@ typedef struct {
     int64_t latest_ns;
     uint32_t task_cpus, default_cores;
     bool has_application_start, is_fair;
-    size_t unannounced, backward_tasks;
+    size_t unannounced, lost_ends, backward_tasks, running_tasks;
 
     ARRAY(StageRecord) stage_records;
     ARRAY(JobRecord) job_records;

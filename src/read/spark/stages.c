@@ -106,7 +106,7 @@ static uint32_t attempt_behind(const SparkLog *log, int64_t stage_id) {
 }
 
 static void add_need(SparkLog *log, Stage *stage, uint32_t needed) {
-    if (needed != NO_ID && log->run->stages.items[needed].end_ns != NOT_YET)
+    if (needed != NO_ID)
         stage->after.count += ARRAY_PUSH(&log->job->arena, log->run->links, needed);
 }
 

@@ -73,7 +73,7 @@ static void add_span(Collector *collector, const Translation *texts, const Parse
         span.arguments = add_arguments(texts, event->arguments);
     if (event->phase == 'B')
         ARRAY_PUSH(&events->arena, collector->edges,
-                   (SpanEdge){span.start_ns, thread, (uint32_t)events->spans.count});
+                   (SpanEdge){span.start_ns, thread, (uint32_t)events->spans.count, span.name});
     ARRAY_PUSH(&events->arena, events->spans, span);
     if (!event->flows_in && !event->flows_out)
         return;
@@ -117,11 +117,32 @@ void collector_add(Collector *collector, const EventParser *parser, IdArray *tex
     }
     collector->last_ns = MAX(collector->last_ns, MAX(event->start_ns, event->end_ns));
     if (event->phase == 'E')
-        ARRAY_PUSH(&events->arena, collector->edges, (SpanEdge){event->start_ns, thread, NO_ID});
+        ARRAY_PUSH(&events->arena, collector->edges,
+                   (SpanEdge){event->start_ns, thread, NO_ID, translate(&texts, event->name)});
     else if (event->phase == 'X' || event->phase == 'B')
         add_span(collector, &texts, event, thread);
     else
         add_flow_point(&texts, event, thread);
+}
+
+/* A span that begins just as another ends may come first in the file. A named end passes over it.
+ */
+static uint32_t *link_to_close(const Collector *collector, uint32_t *outer, uint32_t *innermost,
+                               const SpanEdge *end) {
+    enum {
+        MOST_PASSED = 64
+    };
+    uint32_t *link = innermost;
+    for (int passed = 0; end->name != EMPTY_TEXT && *link != NO_ID && passed < MOST_PASSED;
+         passed++) {
+        const SpanEdge *begin = &collector->edges.items[*link];
+        if (begin->name == end->name)
+            return link;
+        if (begin->time_ns < end->time_ns)
+            break;
+        link = &outer[*link];
+    }
+    return innermost;
 }
 
 /* An end closes the innermost open span of its thread. Returns how many found none. */
@@ -145,6 +166,7 @@ static size_t join_edges(const Collector *collector, Arena *scratch) {
             outer[order[i].id] = *open;
             *open = order[i].id;
         } else if (*open != NO_ID) {
+            open = link_to_close(collector, outer, open, edge);
             events->spans.items[collector->edges.items[*open].span].end_ns = edge->time_ns;
             *open = outer[*open];
         } else {

@@ -8,6 +8,7 @@ typedef struct {
     int64_t time_ns;
     uint32_t thread;
     uint32_t span; /* NO_ID for an end */
+    uint32_t name;
 } SpanEdge;
 
 typedef struct {

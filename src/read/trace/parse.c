@@ -238,6 +238,8 @@ static bool parse_fields(EventParser *parser, Slice text, const Fields *fields, 
         event->value = intern(parser, slice_trim(value), EMPTY_TEXT);
         return true;
     }
+    if (event->phase == 'E')
+        event->name = intern(parser, fields->name, EMPTY_TEXT);
     event->category = intern(parser, fields->category, parser->previous.category);
     if (!parse_time("ts", fields->time, &event->start_ns, error))
         return false;

@@ -132,6 +132,11 @@ static void join_points(Plain *plain, FlowPoint *points, size_t count) {
         start = points[i].phase == FLOW_START ? &points[i] : start;
     }
     bool is_cut_at_both_ends = points[0].phase == FLOW_FINISH && start == &points[count - 1];
+    /* A finish just before a start, and long before the next finish, is that start's, seen by a
+     * clock that is behind. */
+    if (is_cut_at_both_ends && count > 2)
+        is_cut_at_both_ends =
+            points[1].time_ns - points[0].time_ns >= (points[2].time_ns - points[1].time_ns) / 10;
     if (!counts[FLOW_STEP] && counts[FLOW_START] == counts[FLOW_FINISH] && !is_cut_at_both_ends)
         pair_in_order(plain, points, count);
     else
