@@ -65,7 +65,7 @@ static void add_receipt(Builder *builder, Keyed end, uint32_t vertex) {
         ActivityType type = message->type == ACTIVITY_CONTROL ? ACTIVITY_CONTROL : ACTIVITY_DATA;
         edge.owner = link_of(builder, message);
         edge.piece_count =
-            ARRAY_PUSH(builder->walker.arena, graph->pieces, (Piece){end.key, NO_ID, type});
+            ARRAY_PUSH(builder->walker.arena, graph->pieces, (Piece){end.key, PIECE_NO_OP, type});
     }
     if (edge.from != edge.to)
         ARRAY_PUSH(builder->walker.arena, graph->edges, edge);

@@ -10,14 +10,18 @@
 
 /* Marks a piece that fills a gap in the trace: it is `unknown`, and no profiler counts it. */
 enum {
-    PIECE_GAP = ACTIVITY_TYPE_COUNT
+    PIECE_GAP = ACTIVITY_TYPE_COUNT,
+    PIECE_NO_OP = 0xFFFFFF /* what is left of NO_ID */
 };
 
+/* Fresh memory is much of the analysis's cost, so pieces are packed. */
+#pragma pack(push, 4)
 typedef struct {
     int64_t end_ns;
-    uint32_t op;
-    uint32_t type; /* an ActivityType, or PIECE_GAP */
+    uint32_t op : 24;  /* or PIECE_NO_OP */
+    uint32_t type : 8; /* an ActivityType, or PIECE_GAP */
 } Piece;
+#pragma pack(pop)
 
 typedef struct {
     uint32_t from, to;

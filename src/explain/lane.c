@@ -56,9 +56,9 @@ bool lane_walk(const Walker *walker, Lane *lane) {
         const Activity *owner = owner_now(walker, lane, &until_ns);
         until_ns = MIN(until_ns, message_ns);
         if (owner && owner->type != ACTIVITY_WAITING)
-            add_piece(walker, lane, (Piece){until_ns, owner->op, owner->type});
+            add_piece(walker, lane, (Piece){until_ns, owner->op & PIECE_NO_OP, owner->type});
         else if (!is_waiting(lane, owner, until_ns))
-            add_piece(walker, lane, (Piece){until_ns, NO_ID, PIECE_GAP});
+            add_piece(walker, lane, (Piece){until_ns, PIECE_NO_OP, PIECE_GAP});
         else if (lane->edge.piece_count)
             return true;
         lane->now_ns = until_ns;

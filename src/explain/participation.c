@@ -2,18 +2,15 @@
 
 #include "explain/path_count.h"
 
-typedef struct {
-    PathCount paths_to_end;
-    double weight; /* the part of all paths that go through it */
-} VertexState;
-
 /* Runs backwards in time over the whole graph, one span after another. */
 typedef struct {
     Arena scratch;
     const Edge *edges;
     const int64_t *vertex_ns;
     Tally *tally;
-    VertexState *vertices;
+    /* By vertex: its paths to the end. Once its weight is known, the pass forwards divides that by
+     * the mantissa and keeps it there, negated, to tell it from a vertex that no path reaches. */
+    PathCount *vertices;
     size_t unvisited; /* the edges before this index */
     IdArray crossing; /* the edges that reach the end of the span at hand */
 } Sweep;
@@ -45,7 +42,7 @@ static inline void count_back(Sweep *sweep, const Edge *edge, PathCount paths,
     if (from_ns == span->start_ns && edge->piece_count)
         path_count_add(&span->paths, paths);
     if (from_ns > window_start_ns)
-        path_count_add(&sweep->vertices[edge->from].paths_to_end, paths);
+        path_count_add(&sweep->vertices[edge->from], paths);
 }
 
 /* Follows the paths into `end_ns` back as far as any goes. */
@@ -59,7 +56,7 @@ static Span count_paths(Sweep *sweep, int64_t window_start_ns, int64_t end_ns) {
         int64_t to_ns = sweep->vertex_ns[edge->to];
         if (to_ns < span.start_ns || to_ns <= window_start_ns)
             break;
-        PathCount paths = sweep->vertices[edge->to].paths_to_end;
+        PathCount paths = sweep->vertices[edge->to];
         if (paths.mantissa > 0)
             count_back(sweep, edge, paths, window_start_ns, &span);
     }
@@ -73,12 +70,12 @@ static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, Span
     int64_t from_ns = sweep->vertex_ns[edge->from], to_ns = sweep->vertex_ns[edge->to];
     if (to_ns <= span.start_ns)
         return 0;
-    const VertexState *from = &sweep->vertices[edge->from];
+    PathCount from = sweep->vertices[edge->from];
     double weight = 0;
     if (from_ns <= span.start_ns)
         weight = path_count_fraction(paths, span.paths);
-    else if (from->weight > 0)
-        weight = from->weight * path_count_fraction(paths, from->paths_to_end);
+    else if (from.mantissa < 0)
+        weight = -from.mantissa * path_count_on_scale(paths, from.scale);
     /* Arithmetic on numbers near the smallest double is slow, and they change no result. */
     weight = weight < 0x1p-200 ? 0 : weight;
     if (edge->piece_count)
@@ -90,10 +87,15 @@ static inline double weigh(Sweep *sweep, const Edge *edge, PathCount paths, Span
 static void weigh_span(Sweep *sweep, Span span) {
 
     size_t crossing_count = sweep->crossing.count;
+    double weight = 0; /* of the vertex at hand; the edges into one lie together */
     for (size_t i = span.first_edge; i < span.last_edge; i++) {
         const Edge *edge = &sweep->edges[i];
-        VertexState *to = &sweep->vertices[edge->to];
-        to->weight += weigh(sweep, edge, to->paths_to_end, span);
+        PathCount *to = &sweep->vertices[edge->to];
+        weight += weigh(sweep, edge, *to, span);
+        if (i + 1 == span.last_edge || edge[1].to != edge->to) {
+            to->mantissa = weight > 0 ? -weight / to->mantissa : 0;
+            weight = 0;
+        }
         if (sweep->vertex_ns[edge->from] < span.start_ns)
             ARRAY_PUSH(&sweep->scratch, sweep->crossing, (uint32_t)i);
     }
@@ -134,7 +136,7 @@ bool participation_summarise(const Graph *graph, Tally *tally, Summary *whole, S
                              Arena *arena, Rows *rows) {
     Sweep sweep = {
         .edges = graph->edges.items, .vertex_ns = graph->vertex_ns.items, .tally = tally};
-    sweep.vertices = ARENA_NEW(&sweep.scratch, VertexState, graph->vertex_ns.count);
+    sweep.vertices = ARENA_NEW(&sweep.scratch, PathCount, graph->vertex_ns.count);
     bool summarised = sweep.vertices && sweep_windows(&sweep, graph, whole, 1, arena, rows);
     if (summarised && windows.count) {
         memset(sweep.vertices, 0, graph->vertex_ns.count * sizeof *sweep.vertices);

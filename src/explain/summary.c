@@ -109,7 +109,7 @@ void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, 
             continue;
         }
         add(tally, BY_ACTIVITY, piece->type, weight * ns, profiled * ns);
-        if (piece->op != NO_ID)
+        if (piece->op != PIECE_NO_OP)
             add_operator_piece(tally, edge->owner, piece, weight * ns, profiled * ns);
         busy_ns += profiled * ns;
     }

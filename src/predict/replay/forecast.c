@@ -75,12 +75,14 @@ static const char *name_limit(Arena *arena, const Forecaster *forecaster, Replay
                         seconds_text(seconds_of(path.longest_stage_ns)).text);
 }
 
-static Forecast forecast_on(const Forecaster *forecaster, uint32_t slots) {
+/* `reversed_ratio` is 0 if it is not known yet. */
+static Forecast forecast_on(const Forecaster *forecaster, uint32_t slots, double reversed_ratio) {
     const Run *run = forecaster->replay.run;
     Scenario scenario = scenario_on(forecaster, slots);
-    double time_s = replay_time_s(&forecaster->replay, scenario), other_s = time_s;
+    double time_s = replay_time_s(&forecaster->replay, scenario),
+           other_s = reversed_ratio > 0 ? time_s * reversed_ratio : time_s;
     scenario.reverses_stages = true;
-    if (forecaster->has_parallel_stages)
+    if (forecaster->has_parallel_stages && reversed_ratio == 0)
         other_s = replay_time_s(&forecaster->replay, scenario);
     double computing = isnan(forecaster->cpu_fraction) ? 1 : forecaster->cpu_fraction;
     double doublings = fabs(log2((double)MIN(slots, MAX(run->tasks.count, 1)) / run->peak_slots));
@@ -94,11 +96,12 @@ static Forecast forecast_on(const Forecaster *forecaster, uint32_t slots) {
         .response_time_s = isnan(other_s) ? NAN : time_s,
         .low_s = idle_s + MAX(MIN(time_s, other_s) * MIN(misfit, 1) - idle_s, 0) / (1 + noise),
         .high_s = idle_s + MAX(MAX(time_s, other_s) * MAX(misfit, 1) - idle_s, 0) * (1 + noise),
+        .reversed_ratio = time_s > 0 ? other_s / time_s : 1,
         .bottleneck = slots < forecaster->enough_slots ? "the number of slots" : forecaster->limit};
 }
 
 static double high_time_on_s(const Forecaster *forecaster, uint32_t slots) {
-    return forecast_on(forecaster, slots).high_s;
+    return forecast_on(forecaster, slots, 0).high_s;
 }
 
 typedef double TimeOn(const Forecaster *forecaster, uint32_t slots);
@@ -176,7 +179,8 @@ static FillResult take_forecast(void *context, void *batch, Error *error) {
 
 static void make_forecast(const void *context, void *batch) {
     Forecast *forecast = *(Forecast **)batch;
-    *forecast = forecast_on(((const Sweep *)context)->forecaster, forecast->slots);
+    *forecast = forecast_on(((const Sweep *)context)->forecaster, forecast->slots,
+                            forecast->reversed_ratio);
 }
 
 static bool check_forecast(void *context, void *batch, Error *error) {
@@ -184,8 +188,8 @@ static bool check_forecast(void *context, void *batch, Error *error) {
     return !isnan((*(Forecast **)batch)->response_time_s);
 }
 
-bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_t count,
-                        unsigned threads) {
+static bool forecast_all(const Forecaster *forecaster, Forecast *forecasts, size_t count,
+                         unsigned threads) {
     Sweep sweep = {forecaster, forecasts, forecasts + count};
     Pipeline pipeline = {&sweep, take_forecast, make_forecast, check_forecast};
     Forecast *at_hand[LIMIT_THREADS];
@@ -193,10 +197,44 @@ bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_
                         &(Error){0});
 }
 
+static unsigned log2_of(uint32_t slots) {
+    unsigned power = 0;
+    while (slots >>= 1)
+        power++;
+    return power;
+}
+
+/* With many tasks the effect of the stages' order changes smoothly with the slots, so a long sweep
+ * takes it from the powers of two, and needs half the replays. */
+bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_t count,
+                        unsigned threads) {
+    enum {
+        MANY_TASKS = 20000,
+        POWERS = 32
+    };
+    Forecast anchors[POWERS] = {{0}};
+    unsigned lowest = POWERS - 1, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        lowest = MIN(lowest, log2_of(forecasts[i].slots));
+        highest = MAX(highest, log2_of(forecasts[i].slots));
+    }
+    size_t anchor_count = count ? highest - lowest + 1 : 0;
+    if (forecaster->has_parallel_stages && forecaster->replay.run->tasks.count >= MANY_TASKS &&
+        count > 4 * anchor_count) {
+        for (unsigned power = lowest; power <= highest; power++)
+            anchors[power].slots = 1U << power;
+        if (!forecast_all(forecaster, anchors + lowest, anchor_count, threads))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            forecasts[i].reversed_ratio = anchors[log2_of(forecasts[i].slots)].reversed_ratio;
+    }
+    return forecast_all(forecaster, forecasts, count, threads);
+}
+
 bool forecaster_size(const Forecaster *forecaster, double deadline_s, Forecast *forecast) {
     uint32_t most = most_useful_slots(forecaster);
     uint32_t slots = fewest_slots(forecaster, time_on_s, deadline_s, most, 0);
-    *forecast = forecast_on(forecaster, slots ? slots : forecaster->enough_slots);
+    *forecast = forecast_on(forecaster, slots ? slots : forecaster->enough_slots, 0);
     return !isnan(forecast->response_time_s);
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t slots;
     double response_time_s, low_s, high_s;
+    double reversed_ratio; /* its time with independent stages in reverse order, over this one */
     const char *bottleneck;
 } Forecast;
 
