@@ -31,7 +31,7 @@ start_job() {
 converge() {
     local job
     job=$(start_job "$1" "$1")
-    autoscale "$1" "$job" --duration 80s
+    autoscale "$1" "$job" --duration 70s
     retire "$1" "$job"
 }
 
@@ -78,12 +78,14 @@ find_least() {
     return 1
 }
 
+# Two wide jobs at a time: gathering the metrics of more would fill a core.
 run_steps() {
-    local start run
-    for start in "${!starts[@]}"; do
-        for run in $(runs_from "$start"); do together converge "$run"; done
-        settle
+    local run wide=0
+    for run in $(all_runs | sort -t. -k1,1 -k3,3n); do
+        together converge "$run"
+        [[ $run != *.${starts[-1]} ]] || ((++wide % 2)) || settle
     done
+    settle
     for run in $(all_runs | sort -t. -u -k1,2); do together find_least "$run"; done
     settle
 }

@@ -129,23 +129,28 @@ score_kill() {
     row "steps: $(kept kill path_text)" "$(kept kill steps)" "" 'x == 1'
 }
 
-# refusal NAME KEY=VALUE...
+# refusal NAME "FLAG..." KEY=VALUE...
 refusal() {
-    local job
-    job=$(submit "$@")
-    autoscale "$1" "$job" --duration 40s
+    local job flags
+    read -ra flags <<<"$2"
+    job=$(submit "$1" "${@:3}")
+    autoscale "$1" "$job" --duration 40s "${flags[@]}"
     retire "$1" "$job"
 }
 run_refusals() {
-    together refusal stateless checkpoint=0
-    together refusal forward query=forward
+    together refusal stateless "" checkpoint=0
+    together refusal stateless-allowed --allow-state-loss checkpoint=0
+    together refusal forward "" query=forward
+    together refusal forward-allowed --allow-reorder query=forward
+    together refusal command "--exec false"
     settle
     flink_kill
     flink_start 2.2.0 "$slots" "${quick_settings[@]}" job.autoscaler.enabled=true
-    refusal rival
+    refusal rival ""
+    refusal rival-allowed "--allow-other-autoscaler --steps 1"
     flink_kill
     flink_start 2.2.0 "$slots"
-    refusal unadaptive
+    refusal unadaptive ""
     flink_kill
     flink_start 2.2.0 "$slots" "${quick_settings[@]}"
 }
@@ -157,6 +162,9 @@ score_refusals() {
     refuses unadaptive "jobmanager.scheduler: adaptive" "a job without the adaptive scheduler"
     row "a forward edge's ends stay equal: $(kept forward path_text)" \
         "$(kept forward 'steps == 1 and all(stages[].parallelism; .first == .second)')" "" 'x == 1'
+    row "each of the three --allow flags lets it rescale" "$(($(rescales stateless-allowed) *
+        $(rescales rival-allowed) * $(kept forward-allowed 'last.parallelism | .first < .second')))" "" 'x == 1'
+    row "tries of a failing command in 40 s" "$(said command 'count("failed")')" "" 'x >= 1 && x <= 3'
 }
 
 slots=30

@@ -73,6 +73,20 @@ score_hot() {
     row "steps: $(kept hot path_text)" "$(kept hot steps)" "" 'x == 0'
 }
 
+# All instances share one resource, so their capacity together is that of one.
+run_rollback() {
+    local job
+    job=$(submit rollback query=q1 exponent=0 cost=0.5 parallelism=1)
+    autoscale rollback "$job" --duration 120s
+    retire rollback "$job"
+}
+score_rollback() {
+    heading "More instances give no more capacity"
+    row "rolls back, says why, and holds" \
+        "$(said rollback 'count("rollback") == 1 and (.[-2:] | says("did not help"))')" "" 'x == 1'
+    row "steps: $(kept rollback path_text)" "$(kept rollback steps)" "" 'x == 2'
+}
+
 # The load needs twice the cores that there are.
 run_cpu() {
     local job
@@ -194,10 +208,10 @@ score_old() {
     score_size_and_scale old
 }
 
-choose_parts "load kafka hot state savepoint steady defaults old cpu" "$@"
+choose_parts "load kafka hot rollback state savepoint steady defaults old cpu" "$@"
 if $runs; then
     for kind in 2.2.0 1.20.1; do "$flink_lab/jvm" $kind -version 2>/dev/null; done
-    [[ ! " ${parts[*]} " =~ \ (load|kafka|hot|state|steady|cpu)\  ]] ||
+    [[ ! " ${parts[*]} " =~ \ (load|kafka|hot|rollback|state|steady|cpu)\  ]] ||
         flink_start 2.2.0 100 "${quick_settings[@]}"
     [[ " ${parts[*]} " != *" kafka "* ]] || kafka_start "$kafka_port"
     for part in "${parts[@]}"; do

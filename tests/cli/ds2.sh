@@ -53,6 +53,8 @@ echo src,80 >"$scratch/sources"
 expect_json "$(recommends '[1,8,4]')" size "${paper[@]}" --source-rates "$scratch/sources"
 echo src,-1 >"$scratch/sources"
 expect_json "$(recommends '[1,1,1]')" size "${paper[@]}" --source-rates "$scratch/sources"
+echo "# source,rate" >"$scratch/sources"
+expect_error 1 "sources: holds no rates" size "${paper[@]}" --source-rates "$scratch/sources"
 echo o2,50 >"$scratch/caps"
 expect_json "$(recommends '[1,4,8]')" size "${paper[@]}" --operator-rates "$scratch/caps"
 

@@ -61,9 +61,19 @@ static bool read_parts(Reader *reader, Source *source, Ds2Kind wanted, Error *er
     return true;
 }
 
+static size_t count_facts(const Ds2Lines *lines) {
+    return lines->topology.links.count + lines->channels.count + lines->stated.count;
+}
+
 static bool read_named(Reader *reader, const char *path, Ds2Kind kind, Error *error) {
-    Source *source = path ? source_open(path, NULL, NULL, error) : NULL;
-    bool read = !path || (source && read_parts(reader, source, kind, error));
+    if (!path)
+        return true;
+    size_t facts = count_facts(&reader->lines);
+    Source *source = source_open(path, NULL, NULL, error);
+    bool read = source && read_parts(reader, source, kind, error) &&
+                (count_facts(&reader->lines) > facts ||
+                 error_set(error, "%s: holds no %s", source_name(source),
+                           kind == DS2_TOPOLOGY ? "edges" : "rates"));
     source_close(source);
     return read;
 }
