@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How many steps weir autoscale takes on real Flink, and where it ends; and the same for two rivals.
-# Usage: bench/flink_convergence.sh [score] [steps] [rivals]
+# Usage: bench/flink_convergence.sh [score] [steps] [least] [rivals]
 set -euo pipefail
 # shellcheck source=lab/flink/bench.sh
 source "$(dirname "$0")/../lab/flink/bench.sh"
@@ -86,8 +86,23 @@ run_steps() {
         [[ $run != *.${starts[-1]} ]] || ((++wide % 2)) || settle
     done
     settle
-    for run in $(all_runs | sort -t. -u -k1,2); do together find_least "$run"; done
+}
+
+variants() { all_runs | sort -t. -u -k1,2; }
+
+run_least() {
+    local run
+    for run in $(variants); do together find_least "$run"; done
     settle
+}
+
+score_least() {
+    local run
+    heading "The fixed parallelisms that were tried, and how busy each was"
+    for run in $(variants); do
+        printf '  %-24s %s\n' "${run%.*}" "$(jq -r '.trials | unique_by(.name, .p)
+            | map("\(.name) \(.p): \(.busy * 1000 | round / 10)%") | join(", ")' "$results/${run%.*}.least")"
+    done
 }
 
 score_steps() {
@@ -142,7 +157,7 @@ score_rivals() {
     done | awk -F'\t' '{ printf "  %-20s %-10s %2s %6s %6s  %s\n", $1, $2, $3, $4, $5, $6 }'
 }
 
-choose_parts "steps rivals" "$@"
+choose_parts "steps least rivals" "$@"
 if $runs; then
     flink_start 2.2.0 240 "${quick_settings[@]}"
     for part in "${parts[@]}"; do "run_$part"; done

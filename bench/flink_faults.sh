@@ -7,6 +7,12 @@ set -euo pipefail
 source "$(dirname "$0")/../lab/flink/bench.sh"
 
 right_size=(split=5 count=8)
+slots=30
+
+replace_cluster() {
+    flink_kill
+    flink_start 2.2.0 "$slots" "$@"
+}
 
 rescales() { said "$1" 'count("rescale") + count("rollback")'; }
 recovers() { row "measures again afterwards" "$(said "$1" '.[-2].action == "hold"')" "" 'x == 1'; }
@@ -44,7 +50,7 @@ score_network() {
 run_restart() {
     local job
     job=$(submit restart "${right_size[@]}")
-    autoscale restart "$job" --duration 100s &
+    autoscale restart "$job" --duration 10min &
     local autoscaler=$!
     sleep 25
     flink_kill
@@ -52,14 +58,16 @@ run_restart() {
     flink_start 2.2.0 "$slots" "${quick_settings[@]}" rest.bind-port="${flink_url##*:}"
     sleep 3
     submit restart "${right_size[@]}" id="${job##*/}" >/dev/null
-    wait $autoscaler
+    sleep 45
     retire restart "$job"
+    wait $autoscaler
 }
 score_restart() {
     heading "The JobManager is killed, and comes back"
     row "notices" "$(said restart 'says("(?i)connect")')" "" 'x == 1'
     row "rescales" "$(rescales restart)" "" 'x == 0'
-    recovers restart
+    row "measures again afterwards" "$(said restart '.[map(.reason // "" | test("(?i)connect"))
+        | rindex(true):] | count("hold")')" "" 'x >= 1'
 }
 
 run_endings() {
@@ -138,21 +146,18 @@ refusal() {
     retire "$1" "$job"
 }
 run_refusals() {
+    replace_cluster "${quick_settings[@]}"
     together refusal stateless "" checkpoint=0
     together refusal stateless-allowed --allow-state-loss checkpoint=0
     together refusal forward "" query=forward
     together refusal forward-allowed --allow-reorder query=forward
     together refusal command "--exec false"
     settle
-    flink_kill
-    flink_start 2.2.0 "$slots" "${quick_settings[@]}" job.autoscaler.enabled=true
+    replace_cluster "${quick_settings[@]}" job.autoscaler.enabled=true
     refusal rival ""
     refusal rival-allowed "--allow-other-autoscaler --steps 1"
-    flink_kill
-    flink_start 2.2.0 "$slots"
+    replace_cluster
     refusal unadaptive ""
-    flink_kill
-    flink_start 2.2.0 "$slots" "${quick_settings[@]}"
 }
 score_refusals() {
     refuses() { row "$3" "$(($(said "$1" last.status) * $(grep -c -- "$2" "$results/$1.err")))" "" 'x == 1'; }
@@ -162,13 +167,31 @@ score_refusals() {
     refuses unadaptive "jobmanager.scheduler: adaptive" "a job without the adaptive scheduler"
     row "a forward edge's ends stay equal: $(kept forward path_text)" \
         "$(kept forward 'steps == 1 and all(stages[].parallelism; .first == .second)')" "" 'x == 1'
-    row "each of the three --allow flags lets it rescale" "$(($(rescales stateless-allowed) *
-        $(rescales rival-allowed) * $(kept forward-allowed 'last.parallelism | .first < .second')))" "" 'x == 1'
+    row "each of the three --allow flags lets it rescale" "$(($(rescales stateless-allowed) * \
+    $(rescales rival-allowed) * $(kept forward-allowed 'last.parallelism | .first < .second')))" "" 'x == 1'
     row "tries of a failing command in 40 s" "$(said command 'count("failed")')" "" 'x >= 1 && x <= 3'
 }
 
-slots=30
-choose_parts "network restart endings slots kill refusals" "$@"
+# Flink accepts the request, but will not act on it for an hour.
+run_ignored() {
+    local job
+    replace_cluster "${quick_settings[@]}" \
+        jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling=1h
+    job=$(submit ignored query=q1)
+    together autoscale ignored "$job" --duration 10min
+    wait_for 400 grep -q '"failed"' "$results/ignored.weir"
+    http "$job/resource-requirements" >"$results/ignored.asked"
+    retire ignored "$job"
+    settle
+}
+score_ignored() {
+    heading "A request that is accepted, but not carried out"
+    row "requests" "$(rescales ignored)" "" 'x == 1'
+    row "instances that are still asked for" \
+        "$(jq 'map(.parallelism.upperBound) | max' "$results/ignored.asked")" "" 'x == 1'
+}
+
+choose_parts "network restart endings slots kill refusals ignored" "$@"
 if $runs; then
     lab_certificate
     flink_start 2.2.0 $slots "${quick_settings[@]}"

@@ -8,6 +8,9 @@ static const double HOUR_S = 3600, WEEK_S = 7 * 24 * 3600;
 static const double RIDGE = 0.05;
 /* A steeper fall is not carried beyond what was seen: it would ask for instances without end. */
 static const double STEEPEST_FALL = 0.35;
+/* Fewer instances than were ever seen are trusted to be at most about 10% faster each. If the curve
+ * is wrong, the headroom then covers it. */
+static const double MOST_LOG_GAIN = 0.1;
 
 static void remove_point(Curve *curve, uint32_t at) {
     memmove(&curve->points[at], &curve->points[at + 1], (--curve->count - at) * sizeof(CurvePoint));
@@ -73,15 +76,12 @@ double curve_log_rate(const Curve *curve, uint32_t parallelism) {
     const CurvePoint *near = &curve->points[MIN(at, curve->count - 1)];
     if (near->parallelism == parallelism)
         return near->log_rate;
-    double slope;
-    if (at > 0 && at < curve->count) {
-        slope = (near->log_rate - near[-1].log_rate) /
-                (near->log_parallelism - near[-1].log_parallelism);
-    } else {
-        slope = slope_from(curve, near);
-        slope = CLAMP(slope, -STEEPEST_FALL, 0);
-    }
-    return near->log_rate + slope * (log(parallelism) - near->log_parallelism);
+    double distance = log(parallelism) - near->log_parallelism;
+    if (at > 0 && at < curve->count)
+        return near->log_rate + distance * (near->log_rate - near[-1].log_rate) /
+                                    (near->log_parallelism - near[-1].log_parallelism);
+    double slope = slope_from(curve, near);
+    return near->log_rate + fmin(CLAMP(slope, -STEEPEST_FALL, 0) * distance, MOST_LOG_GAIN);
 }
 
 void curve_set_ceiling(Curve *curve, uint32_t parallelism, double now_s) {

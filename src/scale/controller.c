@@ -89,20 +89,22 @@ static double capacity_now(const Round *round, uint32_t v) {
     return capacity_at(&round->plan->operators[v].capacity, round->vertices[v].parallelism);
 }
 
-/* Whether the operator grew for a promise that is large enough to check, and is busy enough. */
-static bool can_be_judged(const Round *round, uint32_t v) {
-    const Watch *watch = &round->controller->watches[v];
-    return round->vertices[v].parallelism > watch->before && isfinite(watch->capacity_promised) &&
-           watch->capacity_promised >= LEAST_PROMISE * watch->capacity_before &&
-           plan_utilization(round->plan, v, round->vertices[v].parallelism) >
-               round->rules->goal.least_utilization;
+/* The logarithm of the gain that the step promised, for the instances that it really brought. */
+static double promised_gain(const Watch *watch, double present) {
+    if (present <= watch->before || watch->asked <= watch->before)
+        return 0;
+    double obtained = log(present / watch->before) / log((double)watch->asked / watch->before);
+    return log(watch->capacity_promised / watch->capacity_before) * MIN(obtained, 1);
 }
 
+/* It is judged only if the promise is large enough to check, and it is busy enough to measure. */
 static bool gained_nothing(const Round *round, uint32_t v) {
     const Watch *watch = &round->controller->watches[v];
-    return can_be_judged(round, v) &&
-           log(capacity_now(round, v) / watch->capacity_before) <
-               LEAST_PART_KEPT * log(watch->capacity_promised / watch->capacity_before);
+    uint32_t present = round->vertices[v].parallelism;
+    double promise = promised_gain(watch, present);
+    return isfinite(promise) && promise >= log(LEAST_PROMISE) &&
+           plan_utilization(round->plan, v, present) > round->rules->goal.least_utilization &&
+           log(capacity_now(round, v) / watch->capacity_before) < LEAST_PART_KEPT * promise;
 }
 
 /* It cannot take its load, and before the step it could have. */
@@ -364,6 +366,7 @@ void controller_applied(Controller *controller, const Decision *decision) {
         Watch *watch = &controller->watches[v];
         watch->advised = 0;
         watch->before = vertices[v].parallelism;
+        watch->asked = decision->to[v];
         watch->capacity_before = capacity_at(&op->capacity, watch->before);
         watch->capacity_promised = capacity_at(&op->capacity, decision->to[v]);
         /* The ceiling remembers this trial, and ends sooner than a point would. */

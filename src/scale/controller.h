@@ -53,7 +53,7 @@ typedef struct {
     double low_since_s;
     uint32_t low_peak; /* the most that those windows recommended */
     /* At the step that is on trial. */
-    uint32_t before;
+    uint32_t before, asked;
     double capacity_before, capacity_promised;
 } Watch;
 

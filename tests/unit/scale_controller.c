@@ -193,6 +193,28 @@ static void test_a_step_that_was_capped_is_judged_by_what_it_could_gain(void **s
     tear_down(&rig);
 }
 
+static void test_a_step_that_got_too_few_slots_is_judged_by_those_that_it_got(void **state) {
+    (void)state;
+    Rig rig;
+    set_up(&rig, 1e5, (PaperOperator){4, .rate = 100});
+    assert_int_equal(steps_in(&rig, 1), 1);
+    rig.op->parallelism = 6;
+    decide(&rig, paper_measure(&rig.job));
+    assert_int_equal(rig.last.cause, CAUSE_TOO_BUSY);
+    tear_down(&rig);
+}
+
+static void test_a_misleading_first_window_does_not_lead_too_far_down(void **state) {
+    (void)state;
+    Rig rig;
+    set_up(&rig, 1400, (PaperOperator){100, .rate = 50});
+    steps_in(&rig, 1);
+    rig.op->rate = 100;
+    assert_int_equal(steps_in(&rig, 1), 1);
+    assert_true(paper_utilization(&rig.job, 1, rig.op->parallelism) < 0.8);
+    tear_down(&rig);
+}
+
 static void test_a_hot_key_that_one_instance_hid_costs_one_step(void **state) {
     (void)state;
     Rig rig;
@@ -285,6 +307,8 @@ int main(void) {
         cmocka_unit_test(test_a_scale_down_that_goes_too_deep_is_undone_and_not_repeated),
         cmocka_unit_test(test_a_step_that_gains_nothing_is_rolled_back_and_retried_ever_later),
         cmocka_unit_test(test_a_step_that_was_capped_is_judged_by_what_it_could_gain),
+        cmocka_unit_test(test_a_step_that_got_too_few_slots_is_judged_by_those_that_it_got),
+        cmocka_unit_test(test_a_misleading_first_window_does_not_lead_too_far_down),
         cmocka_unit_test(test_a_hot_key_that_one_instance_hid_costs_one_step),
         cmocka_unit_test(test_it_asks_for_no_more_slots_than_are_free),
         cmocka_unit_test(test_the_target_ratio_raises_everything),

@@ -156,10 +156,11 @@ const char *flink_pick_job(FlinkRest *rest, Arena *arena, Error *error) {
     FlinkJobs all = {0}, live = {0}, ended = {0};
     if (!flink_list_jobs(rest, arena, &all, error))
         return NULL;
-    for (size_t i = 0; i < all.count; i++)
+    for (size_t i = 0; i < all.count; i++) {
+        FlinkJobs *kind = job_state_is_final(all.items[i].state) ? &ended : &live;
         if (flink_is_picked(rest, &all.items[i]))
-            ARRAY_PUSH(arena, *(job_state_is_final(all.items[i].state) ? &ended : &live),
-                       all.items[i]);
+            ARRAY_PUSH(arena, *kind, all.items[i]);
+    }
     FlinkJobs jobs = live.count ? live : ended;
     if (jobs.count == 1)
         return jobs.items[0].id;
