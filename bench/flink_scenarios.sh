@@ -41,7 +41,7 @@ score_load() {
     row "steps at the first doubling" "$(kept load "${phases}[0] | steps")" "" 'x >= 1 && x <= 3'
     row "steps at the halving" "$(kept load "${phases}[1] | steps")" "" 'x == 1'
     row "steps at the second doubling" "$(kept load "${phases}[2] | steps")" "" 'x == 1'
-    row "keeps up after each" "$(kept load "$phases | all(keeps_up)")" "" 'x == 1'
+    row "has caught up after each" "$(kept load "$phases | all(caught_up)")" "" 'x == 1'
     ends_well load
 }
 
@@ -49,7 +49,8 @@ run_kafka() {
     local job broker=broker=127.0.0.1:$kafka_port
     order feed name=kafka "$broker" rate=100 behind=12000
     job=$(submit kafka query=kafka "$broker" checkpoint=10)
-    autoscale kafka "$job" --duration 240s --catch-up 1min --restart-time 5s --lag-threshold 5s
+    autoscale kafka "$job" --duration 240s --warm-up 15s --activation 2 \
+        --catch-up 1min --restart-time 5s --lag-threshold 5s
     retire kafka "$job"
 }
 score_kafka() {

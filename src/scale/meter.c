@@ -30,9 +30,14 @@ static Change compare(const Reading *before, const Snapshot *now) {
         if (aged_s <= AGE_JITTER_S)
             change = CHANGE_NONE;
     }
-    for (size_t v = 0; v < before->intakes.count; v++)
-        if (now->intakes[v].age_s - before->intakes.items[v].age_s <= AGE_JITTER_S)
+    for (size_t v = 0; v < before->intakes.count; v++) {
+        const Intake *old = &before->intakes.items[v], *new = &now->intakes[v];
+        /* Kafka tells its backlog only after its first record. */
+        if (isnan(new->backlog) != isnan(old->backlog))
+            return CHANGE_RESET;
+        if (new->age_s - old->age_s <= AGE_JITTER_S)
             change = CHANGE_NONE;
+    }
     return change;
 }
 

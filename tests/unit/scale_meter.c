@@ -102,6 +102,16 @@ static void test_a_new_run_may_show_the_old_ones_counters_and_must_warm_up(void 
     }
 }
 
+static void test_a_window_starts_anew_when_the_backlog_appears(void **state) {
+    Rig *rig = *state;
+    for (int age_s = 112; age_s <= 116; age_s += 2) {
+        Snapshot snapshot = snapshot_at(rig, age_s);
+        snapshot.intakes[0].backlog = NAN;
+        add(rig, snapshot);
+    }
+    assert_int_equal(add_at(rig, 130), METER_MEASURING);
+}
+
 static void test_the_first_answer_after_a_gap_is_old(void **state) {
     Rig *rig = *state;
     rig->now_s += 3600;
@@ -189,6 +199,7 @@ int main(void) {
         RIGGED(test_zeros_that_are_marked_incomplete_are_skipped),
         RIGGED(test_a_reset_that_the_job_does_not_report),
         RIGGED(test_a_new_run_may_show_the_old_ones_counters_and_must_warm_up),
+        RIGGED(test_a_window_starts_anew_when_the_backlog_appears),
         RIGGED(test_the_first_answer_after_a_gap_is_old),
         RIGGED(test_windows_span_whole_slides_and_checkpoints),
         RIGGED(test_busy_time_may_run_backwards),
