@@ -40,26 +40,28 @@ typedef struct {
     double number;
 } Value;
 
+typedef struct {
+    const Value *items;
+    int count;
+} Values;
+
 #define TEXT(value) ((Value){value, NAN})
 #define NUMBER(value) ((Value){NULL, (double)(value)})
-#define VALUES(...)                                                                                \
-    (const Value[]) {                                                                              \
-        __VA_ARGS__                                                                                \
-    }
-#define NO_VALUES NULL
+#define VALUES(...) ((Values){(Value[]){__VA_ARGS__}, COUNT_OF(((Value[]){__VA_ARGS__}))})
+#define NO_VALUES ((Values){NULL, 0})
 
 static bool fail(const History *history, Error *error) {
     return error_set(error, "%s: %s", history->path, sqlite3_errmsg(history->database));
 }
 
 /* `values` has one for each parameter. NULL on failure. */
-static sqlite3_stmt *prepare(History *history, const char *sql, const Value *values, Error *error) {
+static sqlite3_stmt *prepare(History *history, const char *sql, Values values, Error *error) {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(history->database, sql, -1, &statement, NULL);
-    for (int i = 0; values && code == SQLITE_OK && i < sqlite3_bind_parameter_count(statement); i++)
-        code = values[i].text
-                   ? sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC)
-                   : sqlite3_bind_double(statement, i + 1, values[i].number);
+    for (int i = 0; code == SQLITE_OK && i < values.count; i++)
+        code = values.items[i].text
+                   ? sqlite3_bind_text(statement, i + 1, values.items[i].text, -1, SQLITE_STATIC)
+                   : sqlite3_bind_double(statement, i + 1, values.items[i].number);
     if (code == SQLITE_OK)
         return statement;
     fail(history, error);
@@ -92,15 +94,14 @@ static const char *text_at(Arena *arena, sqlite3_stmt *row, int column) {
 }
 
 /* `result` receives the first value, if there is one. */
-static bool ask(History *history, const char *sql, const Value *values, double *result,
-                Error *error) {
+static bool ask(History *history, const char *sql, Values values, double *result, Error *error) {
     sqlite3_stmt *statement = prepare(history, sql, values, error);
     if (has_row(statement))
         *result = number_at(statement, 0);
     return finish(history, statement, error);
 }
 
-static bool run(History *history, const char *sql, const Value *values, Error *error) {
+static bool run(History *history, const char *sql, Values values, Error *error) {
     return ask(history, sql, values, &(double){0}, error);
 }
 

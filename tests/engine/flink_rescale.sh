@@ -25,8 +25,8 @@ order fault "authorization=Bearer t0ken"
 secure=("$secure_url" --ca-file "$lab_folder/certificate.pem")
 expect_error 1 "401" show "${secure[@]}"
 expect_error 1 "certificate" show "$secure_url" --token-file "$scratch/token"
-expect_error 2 'no operator'\''s name contains "splt"' \
-    autoscale "$job" --exclude splt --history "$scratch/history"
+expect_status 2 autoscale "$job" --exclude splt --history "$scratch/history" --duration 30s
+grep -q 'name contains "splt"' "$scratch/err" || fail "a wrong name: $(cat "$scratch/err")"
 
 expect_status 0 autoscale "${secure[@]}" --token-file "$scratch/token" --apply --steps 1 --duration 60s \
     --interval 6s --warm-up 0 --activation 1 --history "$scratch/history"

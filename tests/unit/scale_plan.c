@@ -226,8 +226,8 @@ static void test_every_instance_pays_for_a_broadcast(void **state) {
     ARRAY_PUSH(&arena, topology.links, (VertexLink){0, 2, SHIP_SPREAD});
     ARRAY_PUSH(&arena, topology.links, (VertexLink){1, 2, SHIP_BROADCAST});
     Window window;
-    assert_true(topology_finish(&arena, &topology, NULL, &(Error){0}) &&
-                window_init(&arena, &window, &topology));
+    assert_true(topology_finish(&arena, &topology, NULL, &(Error){0}));
+    assert_true(window_init(&arena, &window, &topology));
     window.rates[0].selectivity = window.rates[1].selectivity = 1;
     window.rates[0].stated_per_s = 600;
     window.rates[1].stated_per_s = 40;

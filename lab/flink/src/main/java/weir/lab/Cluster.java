@@ -113,9 +113,6 @@ public final class Cluster {
     streams.setJobName(settings.name());
     JobGraph graph = streams.getJobGraph();
     graph.setJobID(JobID.fromHexString(settings.text("id", new JobID().toHexString())));
-    if (!settings.text("autoscaler", "").isEmpty()) {
-      graph.getJobConfiguration().setString("job.autoscaler.enabled", "true");
-    }
     return flink.submitJob(graph).get().getJobID();
   }
 }
