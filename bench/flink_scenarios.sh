@@ -92,7 +92,7 @@ score_rollback() {
 run_cpu() {
     local job
     job=$(submit cpu query=q1 spin=1 cost=0.6 rate=$((50 * $(nproc))) parallelism=1)
-    autoscale cpu "$job" --duration 110s
+    autoscale cpu "$job" --duration 80s
     retire cpu "$job"
 }
 score_cpu() {

@@ -19,6 +19,7 @@ bool window_init(Arena *arena, Window *window, const Topology *topology) {
     *window = (Window){.job_id = "",
                        .job_name = "",
                        .span_s = NAN,
+                       .cpu_load = NAN,
                        .cluster = {NAN, NAN, NAN},
                        .topology = *topology,
                        .rates = ARENA_NEW(arena, Rates, topology->vertices.count),

@@ -33,7 +33,7 @@ extern const char *const job_state_names[JOB_STATE_COUNT];
 
 typedef struct {
     double slots, free_slots;
-    double cpu_load; /* the part of its cores that the least loaded worker uses */
+    double cpu_s; /* that the workers have used so far, per core */
 } Cluster;
 
 typedef struct {
@@ -71,6 +71,7 @@ typedef struct {
     double period_s;      /* the longest between window firings or checkpoints; 0: none */
     bool shares_workers;  /* every worker runs every operator, as in Timely */
     Cluster cluster;
+    double cpu_load; /* the part of their cores that the workers used */
     Topology topology;
     Rates *rates;        /* one for each vertex */
     double *link_shares; /* of the producer's output, for each link */

@@ -86,7 +86,7 @@ static bool read_snapshot(Arena *arena, const JsonNode *line, Snapshot *snapshot
                    .is_whole = node_is_true(line, "whole"),
                    .checkpoint_period_s = fmax(node_number(line, "checkpoint_period_s"), 0),
                    .cluster = {node_number(line, "slots"), node_number(line, "free_slots"),
-                               node_number(line, "cpu_load")}};
+                               node_number(line, "cpu_s")}};
     if (!(snapshot->time_s >= 0 && snapshot->time_s < 1e11) || snapshot->state == JOB_STATE_COUNT)
         return error_set(error, "has no \"time_s\" or no known \"state\"");
     if (snapshot->cluster.free_slots < 0 || snapshot->cluster.free_slots > INT32_MAX)

@@ -61,7 +61,7 @@ void recording_write_snapshot(FILE *file, const Snapshot *snapshot) {
     json_number(&json, "checkpoint_period_s", snapshot->checkpoint_period_s);
     json_number(&json, "slots", snapshot->cluster.slots);
     json_number(&json, "free_slots", snapshot->cluster.free_slots);
-    json_number(&json, "cpu_load", snapshot->cluster.cpu_load);
+    json_number(&json, "cpu_s", snapshot->cluster.cpu_s);
     json_open_array(&json, "operators");
     size_t first = 0;
     for (size_t v = 0; v < snapshot->topology.vertices.count; v++) {

@@ -93,7 +93,7 @@ static MeterState admit(Meter *meter, const Snapshot *snapshot, double *step_s) 
 
 static void start_window(Meter *meter, const Snapshot *snapshot) {
     keep(&meter->arena, &meter->start, snapshot);
-    meter->cpu_load_sum = meter->cpu_load_count = 0;
+    meter->start_cpu_s = snapshot->cluster.cpu_s;
 }
 
 MeterState meter_add(Meter *meter, const Snapshot *snapshot, Arena *arena, Window *window) {
@@ -108,8 +108,6 @@ MeterState meter_add(Meter *meter, const Snapshot *snapshot, Arena *arena, Windo
         start_window(meter, snapshot);
         return METER_MEASURING;
     }
-    meter->cpu_load_sum += snapshot->cluster.cpu_load;
-    meter->cpu_load_count++;
     double period_s = snapshot_period_s(snapshot, LONGEST_PERIOD_S), wanted_s = meter->interval_s;
     if (period_s > 0)
         wanted_s = ceil(wanted_s / period_s) * period_s;
@@ -118,7 +116,7 @@ MeterState meter_add(Meter *meter, const Snapshot *snapshot, Arena *arena, Windo
         !rates_between(arena, meter->start.counters.items, meter->start.intakes.items, snapshot,
                        window))
         return METER_MEASURING;
-    window->cluster.cpu_load = meter->cpu_load_sum / meter->cpu_load_count;
+    window->cpu_load = (snapshot->cluster.cpu_s - meter->start_cpu_s) / window->span_s;
     start_window(meter, snapshot);
     return METER_READY;
 }
@@ -172,20 +170,21 @@ static bool measure_stretch(Arena *arena, const Stretch *stretch, double span_s,
     Window *whole = &measurement->whole;
     if (!rates_between(arena, start->counters.items, start->intakes, end, whole))
         return false;
-    double part_s = MAX(SHORTEST_PART_S, whole->span_s / MOST_PARTS), cpu_load_sum = 0;
+    whole->cpu_load = (end->cluster.cpu_s - start->cluster.cpu_s) / whole->span_s;
+    double part_s = MAX(SHORTEST_PART_S, whole->span_s / MOST_PARTS);
     if (whole->period_s > 0)
         part_s = ceil(part_s / whole->period_s) * whole->period_s;
     for (size_t i = first + 1; i < stretch->count; i++) {
         const Snapshot *next = stretch->items[i];
-        cpu_load_sum += next->cluster.cpu_load;
         Window part;
         if (age_of(next) - age_of(start) < 0.95 * part_s)
             continue;
-        if (rates_between(arena, start->counters.items, start->intakes, next, &part))
-            ARRAY_PUSH(arena, measurement->parts, part);
+        if (!rates_between(arena, start->counters.items, start->intakes, next, &part))
+            return false;
+        part.cpu_load = whole->cpu_load;
+        ARRAY_PUSH(arena, measurement->parts, part);
         start = next;
     }
-    whole->cluster.cpu_load = cpu_load_sum / (double)(stretch->count - first - 1);
     return !arena->exhausted;
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     Reading start, latest;
     uint32_t run;
     double seen_s, moved_s; /* when the counters were last whole, and last new */
-    double cpu_load_sum, cpu_load_count;
+    double start_cpu_s;
 } Meter;
 
 /* On METER_READY `window` is filled, in `arena`, and refers to the snapshot's topology. If memory

@@ -228,7 +228,7 @@ static void cap(Planned *op, uint32_t most, Why why) {
  * with a budget beyond them, they come with new workers. */
 static void respect_full_cores(const Planner *planner) {
     const Cluster *cluster = &planner->window->cluster;
-    if (cluster->cpu_load >= CORES_FULL && cluster->free_slots > 0 &&
+    if (planner->window->cpu_load >= CORES_FULL && cluster->free_slots > 0 &&
         planner->goal->slots <= cluster->slots)
         for (uint32_t v = 0; v < planner->count; v++)
             cap(&planner->plan->operators[v], planner->vertices[v].parallelism, WHY_CORES_FULL);

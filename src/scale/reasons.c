@@ -103,7 +103,7 @@ static const char *limit_text(Arena *arena, const ScalePlan *plan, uint32_t v) {
         return arena_printf(arena,
                             "the workers' cores are full (%s in use), so more instances on them "
                             "would not help; add cores",
-                            percent_text(window->cluster.cpu_load).text);
+                            percent_text(MIN(window->cpu_load, 1)).text);
     default:
         return "more instances were tried and did not help; the cores, or something that they all "
                "use, may be the limit";

@@ -243,7 +243,8 @@ static void test_full_cores_stop_growth_unless_new_workers_come(void **state) {
     (void)state;
     PaperJob job = job_of(1000, (PaperOperator){2, .rate = 100}, NONE);
     Window *window = paper_measure(&job);
-    window->cluster = (Cluster){.slots = 24, .free_slots = 22, .cpu_load = 0.97};
+    window->cluster = (Cluster){.slots = 24, .free_slots = 22};
+    window->cpu_load = 0.97;
     Goal goal = goal_at(1);
     ScalePlan plan = plan_for(&job, window, goal);
     assert_planned(&plan, 1, 2, WHY_CORES_FULL);

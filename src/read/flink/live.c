@@ -130,19 +130,25 @@ bool flink_snapshot(FlinkRest *rest, const char *job_id, Cluster cluster, Arena 
     return read && (!arena->exhausted || error_no_memory(error));
 }
 
+/* Status.JVM.CPU.Load would not do: it covers only the time since anyone last read it. */
 bool flink_read_cluster(FlinkRest *rest, Cluster *cluster, Error *error) {
     Arena scratch = {0};
-    const JsonNode *slots = flink_get(rest, &scratch, error, "/overview"), *load = NULL;
-    if (slots)
-        load = flink_get(rest, &scratch, error, "/taskmanagers/metrics?agg=min&get=%s",
-                         "Status.JVM.CPU.Load");
+    const JsonNode *slots = flink_get(rest, &scratch, error, "/overview"), *time = NULL;
+    const JsonNode *workers = slots ? flink_get(rest, &scratch, error, "/taskmanagers") : NULL;
+    if (workers)
+        time = flink_get(rest, &scratch, error, "/taskmanagers/metrics?agg=sum&get=%s",
+                         "Status.JVM.CPU.Time");
+    double cores = 0;
+    FOR_EACH_CHILD(worker, node_member(workers, "taskmanagers")) {
+        cores += node_number(node_member(worker, "hardware"), "cpuCores");
+    }
     *cluster = (Cluster){node_number(slots, "slots-total"), node_number(slots, "slots-available"),
-                         node_number(node_child(load, 0), "min")};
+                         cores > 0 ? node_number(node_child(time, 0), "sum") / 1e9 / cores : NAN};
     if (!(cluster->free_slots >= 0 && cluster->free_slots <= INT32_MAX))
         cluster->free_slots = NAN;
     arena_free(&scratch);
-    /* A history server has neither. */
-    return load || rest->status == 404;
+    /* A history server has none of these. */
+    return time || rest->status == 404;
 }
 
 /* A file's URL has an extension or a query. */
