@@ -21,9 +21,11 @@ static void print_flags(const Flag *flag) {
 }
 
 static int print_help(const Command *command) {
-    printf("Usage: weir %s %s [FLAGS]\n\n%s.\nSOURCE is a file, a folder, a URL, or - for "
-           "standard input.\n\nFlags:\n",
-           command->name, command->operands, command->summary);
+    printf("Usage: weir %s %s [FLAGS]\n\n%s.\n", command->name, command->operands,
+           command->summary);
+    if (strstr(command->operands, "SOURCE"))
+        puts("SOURCE is a file, a folder, a URL, or - for standard input.");
+    puts("\nFlags:");
     print_flags(command->flags);
     print_flags(common_flags);
     printf("\nExamples:\n%s", command->examples);
