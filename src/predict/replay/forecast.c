@@ -221,7 +221,7 @@ bool forecaster_predict(const Forecaster *forecaster, Forecast *forecasts, size_
     size_t anchor_count = count ? highest - lowest + 1 : 0;
     if (forecaster->has_parallel_stages && forecaster->replay.run->tasks.count >= MANY_TASKS &&
         count > 4 * anchor_count) {
-        for (unsigned power = lowest; power <= highest; power++)
+        for (unsigned power = 0; power < POWERS; power++)
             anchors[power].slots = 1U << power;
         if (!forecast_all(forecaster, anchors + lowest, anchor_count, threads))
             return false;
