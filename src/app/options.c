@@ -9,6 +9,7 @@
     ROW(common_options)                                                                            \
     ROW(run_options)                                                                               \
     ROW(survey_options)                                                                            \
+    ROW(cluster_options)                                                                           \
     ROW(follow_options)                                                                            \
     ROW(flow_options)                                                                              \
     ROW(stream_options)                                                                            \

@@ -31,7 +31,7 @@ typedef struct {
     const char *objective;
     double latency_s;
     /* Collecting */
-    const char *cluster_url, *jar_path, *shapes, *enumeration;
+    const char *jar_path, *shapes, *enumeration;
     IdArray degrees;
     uint32_t queries, repeats, task_managers, seed;
     double run_length_s;
@@ -40,6 +40,10 @@ typedef struct {
     double held_out;
     bool is_flat;
 } ModelOptions;
+
+typedef struct {
+    const char *path; /* for `model collect`, a URL */
+} ClusterOptions;
 
 /* The commands that take an option. */
 enum {
@@ -122,6 +126,7 @@ typedef struct weir_options {
     bool formulas, reorder;
     ScalingOptions scaling;
     StreamOptions stream;
+    ClusterOptions cluster;
     ListenOptions listen;
     ModelOptions model;
 } Options;

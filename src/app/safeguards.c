@@ -33,7 +33,8 @@ bool safeguard_credentials(const char *const *sources, size_t count, const Optio
                        : read->credentials_path ? "credentials-file"
                        : read->certificate_path ? "cert-file"
                                                 : NULL;
-    const char *first = options->model.cluster_url;
+    const char *cluster = options->cluster.path;
+    const char *first = cluster && http_is_url(cluster) ? cluster : NULL;
     for (size_t i = 0; flag && i < count; i++) {
         if (!http_is_url(sources[i]))
             continue;

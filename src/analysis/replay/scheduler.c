@@ -147,7 +147,7 @@ static uint32_t next_task(ReplayState *sim, uint32_t node) {
     const ReplayTask *task = &tasks[state->next_task];
     const ReplayCosts *costs = sim->scenario.costs;
     bool skips_hold =
-        task->awaited_executor ? costs->has_all_slots || sim->cluster : costs->skips_delays;
+        task->awaited_executor ? costs->has_all_slots || sim->executors : costs->skips_delays;
     int64_t allowed_ns = later(state->last_launch_ns, skips_hold ? 0 : task->hold_ns);
     if (allowed_ns <= sim->now_ns)
         return state->next_task;
@@ -171,9 +171,9 @@ static bool has_cores_for(const ReplayState *sim, const ReplayTask *task, uint32
 /* Where the run had or used only part of its slots, so does the replay. */
 static bool has_slot_for(const ReplayState *sim, const ReplayTask *task, uint32_t id) {
     const ReplayCosts *costs = sim->scenario.costs;
-    if (sim->cluster)
+    if (sim->executors)
         return (uint64_t)sim->running * task->supply.present <
-               cluster_slots(sim->cluster) * task->supply.usable;
+               executor_pool_slots(sim->executors) * task->supply.usable;
     const Run *run = sim->replay->run;
     const ProfileState *own = &sim->profiles[id];
     if (run->is_mixed && (own->running >= own->room.slots || !has_cores_for(sim, task, id)))
@@ -217,8 +217,8 @@ static void launch(ReplayState *sim, uint32_t node, uint32_t id) {
     sim->demand += task->demand;
     uint32_t slot = sim->slots[sim->running++];
     sim->slot_tasks[slot] = id;
-    if (sim->cluster)
-        sim->slot_executors[slot] = cluster_take_slot(sim->cluster, plan->leaves_data);
+    if (sim->executors)
+        sim->slot_executors[slot] = executor_pool_take_slot(sim->executors, plan->leaves_data);
     tournament_set(&sim->finishes, slot, later(begin_ns, sim->scenario.costs->task_ns[id]));
     if (task->next_attempt != NO_ID && tasks[task->next_attempt].is_copy)
         schedule(sim, later(sim->now_ns, tasks[task->next_attempt].hold_ns), REPEAT_IS_DUE,
@@ -256,8 +256,8 @@ void scheduler_finish_task(ReplayState *sim, uint32_t slot) {
     tournament_set(&sim->finishes, slot, TOURNAMENT_OUT);
     uint32_t node = sim->first_stage + task->stage;
     count_running(sim, &sim->replay->nodes.items[node], -1);
-    if (sim->cluster)
-        cluster_free_slot(sim->cluster, sim->slot_executors[slot]);
+    if (sim->executors)
+        executor_pool_free_slot(sim->executors, sim->slot_executors[slot]);
     sim->demand -= task->demand;
     if (task->next_attempt != NO_ID)
         make_repeat_due(sim, task->next_attempt);

@@ -1,7 +1,7 @@
 /* The state of one replay, which simulation.c moves through time and scheduler.c acts on. */
 #pragma once
 
-#include "analysis/replay/cluster.h"
+#include "analysis/replay/executor_pool.h"
 #include "analysis/replay/replay.h"
 
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
     uint32_t *slot_tasks, *slot_executors;
     uint32_t *slots; /* from index `running` on, the free ones */
     uint32_t slot_count, running, queued_tasks;
-    Cluster *cluster; /* NULL unless allocation is replayed */
+    ExecutorPool *executors; /* NULL unless allocation is replayed */
     int64_t now_ns, progress_ns, end_ns;
     double demand, hosts;
 } ReplayState;

@@ -12,16 +12,16 @@ static int64_t scaled(int64_t ns, double factor) {
 
 static int64_t next_event_ns(const ReplayState *sim) {
     int64_t event_ns = sim->events.count ? sim->events.items[0].key : NEVER_NS;
-    if (!sim->cluster || !has_waiting_pool(sim))
+    if (!sim->executors || !has_waiting_pool(sim))
         return event_ns;
-    int64_t change_ns = cluster_next_ns(sim->cluster);
+    int64_t change_ns = executor_pool_next_ns(sim->executors);
     return CLAMP(change_ns, sim->now_ns, event_ns);
 }
 
 static void pass_time(ReplayState *sim, int64_t time_ns) {
     sim->now_ns = time_ns;
-    if (sim->cluster)
-        cluster_advance(sim->cluster, time_ns);
+    if (sim->executors)
+        executor_pool_advance(sim->executors, time_ns);
 }
 
 /* Takes the next task's end or the next event, whichever is first. */
@@ -93,9 +93,10 @@ static void set_up_slots(ReplayState *sim) {
     uint32_t each = sim->scenario.host.executor_cores;
     const ResourceProfile *profile = &run->profiles.items[sim->scenario.allocation->profile];
     sim->slot_executors = ARENA_NEW(&sim->arena, uint32_t, sim->slot_count);
-    if ((sim->cluster = ARENA_NEW(&sim->arena, Cluster, 1)))
-        cluster_start(&sim->arena, sim->scenario.allocation, MAX(profile_slots(profile, each), 1),
-                      (sim->scenario.cores + each - 1) / each, sim->cluster);
+    if ((sim->executors = ARENA_NEW(&sim->arena, ExecutorPool, 1)))
+        executor_pool_start(&sim->arena, sim->scenario.allocation,
+                            MAX(profile_slots(profile, each), 1),
+                            (sim->scenario.cores + each - 1) / each, sim->executors);
 }
 
 static void set_up_nodes(ReplayState *sim) {
@@ -141,12 +142,13 @@ static double held_core_s(const ReplayState *sim) {
     for (size_t i = 0; i < run->profiles.count; i++)
         if (run->profiles.items[i].owner == i)
             cores += sim->profiles[i].room.cores * sim->replay->presence[i];
-    if (!sim->cluster)
+    if (!sim->executors)
         return cores *
                (seconds_of(sim->end_ns) + seconds_of(run_startup_ns(run) + run_shutdown_ns(run)));
-    cluster_note_tasks(sim->cluster, 0, 0);
-    cluster_advance(sim->cluster, MAX(later(sim->end_ns, run_shutdown_ns(run)), sim->now_ns));
-    return sim->cluster->executor_ns / 1e9 * sim->scenario.host.executor_cores;
+    executor_pool_note_tasks(sim->executors, 0, 0);
+    executor_pool_advance(sim->executors,
+                          MAX(later(sim->end_ns, run_shutdown_ns(run)), sim->now_ns));
+    return sim->executors->executor_ns / 1e9 * sim->scenario.host.executor_cores;
 }
 
 ReplayOutcome replay_run(const Replay *replay, ReplayScenario scenario) {
@@ -170,10 +172,10 @@ ReplayOutcome replay_run(const Replay *replay, ReplayScenario scenario) {
             continue;
         scheduler_fill_slots(&sim);
         /* A retry queues too, though it is not counted. */
-        if (sim.cluster)
-            cluster_note_tasks(sim.cluster,
-                               MAX(sim.queued_tasks, !sim.running && has_waiting_pool(&sim)),
-                               sim.running);
+        if (sim.executors)
+            executor_pool_note_tasks(sim.executors,
+                                     MAX(sim.queued_tasks, !sim.running && has_waiting_pool(&sim)),
+                                     sim.running);
     }
     if (scenario.path && !sim.arena.exhausted)
         *scenario.path = trace_back(&sim);

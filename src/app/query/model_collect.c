@@ -64,7 +64,7 @@ static const char *jar_beside_program(Arena *arena) {
 static bool read_cluster(Arena *arena, const Options *options, QueryCluster *cluster,
                          Error *error) {
     const ModelOptions *model = &options->model;
-    cluster->url = model->cluster_url;
+    cluster->url = options->cluster.path;
     cluster->program = model->jar_path ? model->jar_path : jar_beside_program(arena);
     cluster->cores = options->cores.count ? options->cores.items[0] : machine_cores();
     cluster->workers = MAX(model->task_managers, 1);

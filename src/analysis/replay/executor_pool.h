@@ -9,12 +9,12 @@ typedef struct {
     int64_t expires_ns; /* NEVER_NS while it works */
     uint32_t running;
     bool keeps_data;
-} ClusterExecutor;
+} PooledExecutor;
 
 typedef struct {
     Arena *arena;
     Manager manager;
-    ClusterExecutor *executors;
+    PooledExecutor *executors;
     IdArray absent;
     Heap arrivals, expiries; /* an expiry counts only if its executor still has that time */
     Tournament emptiest;     /* of those with a free slot */
@@ -23,20 +23,20 @@ typedef struct {
     uint64_t draws;
     int64_t now_ns;
     double executor_ns; /* held so far */
-} Cluster;
+} ExecutorPool;
 
 /* Leaves it at time 0. If memory runs out, here or below, the arena says so. */
-void cluster_start(Arena *arena, const Allocation *rules, uint32_t executor_slots, uint32_t max,
-                   Cluster *cluster);
+void executor_pool_start(Arena *arena, const Allocation *rules, uint32_t executor_slots,
+                         uint32_t max, ExecutorPool *pool);
 /* When it next changes by itself, or NEVER_NS. */
-int64_t cluster_next_ns(const Cluster *cluster);
-void cluster_advance(Cluster *cluster, int64_t time_ns);
+int64_t executor_pool_next_ns(const ExecutorPool *pool);
+void executor_pool_advance(ExecutorPool *pool, int64_t time_ns);
 /* The rest happen at the time that it was last advanced to. */
-void cluster_note_tasks(Cluster *cluster, uint64_t queued, uint64_t running);
+void executor_pool_note_tasks(ExecutorPool *pool, uint64_t queued, uint64_t running);
 /* There must be a free slot. Returns its executor. */
-uint32_t cluster_take_slot(Cluster *cluster, bool leaves_data);
-void cluster_free_slot(Cluster *cluster, uint32_t executor);
+uint32_t executor_pool_take_slot(ExecutorPool *pool, bool leaves_data);
+void executor_pool_free_slot(ExecutorPool *pool, uint32_t executor);
 
-static inline uint64_t cluster_slots(const Cluster *cluster) {
-    return (uint64_t)cluster->present * cluster->manager.executor_slots;
+static inline uint64_t executor_pool_slots(const ExecutorPool *pool) {
+    return (uint64_t)pool->present * pool->manager.executor_slots;
 }

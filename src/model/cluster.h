@@ -1,0 +1,59 @@
+/* Hosts, and the scheduler that shares them. A quantity that was not given is NaN. */
+#pragma once
+
+#include "base/array.h"
+
+/* Hosts that are alike. With a count of 0, a type that could be had. */
+typedef struct {
+    const char *name;
+    const char *rack; /* or NULL */
+    uint32_t count;
+    Texts names;  /* of each host; if there are none, they are NAME-1, NAME-2 and so on */
+    double cores; /* that do the work */
+    double slots; /* the cores that the scheduler hands out, which may be more */
+    double speed; /* of one core, beside those that the logs ran on */
+    double memory_bytes;
+    double link_bytes_per_s; /* each way */
+    double price_per_hour;   /* of one host */
+} HostType;
+
+typedef struct {
+    const char *name;
+    double uplink_bytes_per_s; /* each way */
+} Rack;
+
+typedef enum {
+    SCHEDULER_FIFO,
+    SCHEDULER_FAIR,
+    SCHEDULER_CAPACITY,
+    SCHEDULER_COUNT
+} SchedulerKind;
+
+extern const char *const scheduler_names[SCHEDULER_COUNT];
+
+typedef struct {
+    const char *name;
+    double capacity, max; /* parts of all slots: what it is due, and the most that it may borrow */
+} ClusterQueue;
+
+/* What holds for the applications whose name, id or path matches. */
+typedef struct {
+    const char *match;
+    uint32_t queue; /* or NO_ID */
+    double deadline_s;
+} ApplicationRule;
+
+typedef struct Cluster {
+    SchedulerKind scheduler;
+    ARRAY(HostType) types;
+    ARRAY(Rack) racks; /* those with a known uplink */
+    ARRAY(ClusterQueue) queues;
+    ARRAY(ApplicationRule) rules;
+} Cluster;
+
+/* One host of speed 1, of which nothing else is known. */
+HostType host_type_new(const char *name, double cores);
+const char *host_name(Arena *arena, const HostType *type, uint32_t index);
+size_t cluster_host_count(const Cluster *cluster);
+/* NaN if a type that has hosts has no price. */
+double cluster_price_per_hour(const Cluster *cluster);
