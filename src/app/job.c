@@ -2,7 +2,6 @@
 
 #include "app/trace_piece.h"
 #include "engines/flink/formats.h"
-#include "engines/flink/prometheus/prometheus.h"
 #include "engines/read.h"
 #include "engines/spark/formats.h"
 #include "io/http.h"
@@ -25,8 +24,8 @@ Job *job_open(const char *source, const Options *options, Error *error) {
 }
 
 static Uses reading_of(const Job *job) {
-    if (job->format == flink_format.name)
-        return http_is_url(job->source) ? READ_FLINK : 0;
+    if (job->is_from_server)
+        return READ_CLUSTER;
     return job->format == spark_format.name        ? READ_SPARK
            : job->format == recording_format.name  ? READ_RECORDING
            : job->format == prometheus_format.name ? READ_PROMETHEUS

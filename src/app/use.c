@@ -8,7 +8,7 @@ static const struct {
 } places[] = {
     {READ_SPARK | ON_RUN | CALIBRATE_RUNS, "a Spark log"},
     {READ_RECORDING, "a recording"},
-    {READ_FLINK | AUTOSCALE_LIVE, "Flink's URL"},
+    {READ_CLUSTER | AUTOSCALE_LIVE, "a cluster's URL"},
     {READ_PROMETHEUS, "Prometheus"},
     {READ_URL, "a URL"},
     {READ_DS2, "DS2's files"},
@@ -20,7 +20,7 @@ static const struct {
     {EXPLAIN_STREAM | ON_STREAM, "a measured stream"},
     {ON_QUERY, "a query"},
     {FOLLOW_TIMELINE, "--follow on a log or a trace"},
-    {FOLLOW_STREAM, "--follow on Flink"},
+    {FOLLOW_STREAM, "--follow on a cluster"},
     {SURVEY, "many logs"},
     {AUTOSCALE_APPLY, "--apply"},
 };

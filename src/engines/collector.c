@@ -51,3 +51,14 @@ bool connection_snapshot(Connection *connection, const char *job_id, Arena *aren
     snapshot->cluster = cluster;
     return true;
 }
+
+bool job_fill_from_snapshot(Job *job, const Snapshot *snapshot, bool are_totals, Error *error) {
+    if (!snapshot->topology.vertices.count)
+        return error_set(error, "%s: the job has no plan yet", job->source);
+    job->samples = ARENA_NEW(&job->arena, Samples, 1);
+    if (!job->samples || !ARRAY_PUSH(&job->arena, job->samples->snapshots, *snapshot))
+        return error_no_memory(error);
+    job->samples->are_totals = are_totals;
+    job->flow = topology_flow(&job->arena, &snapshot->topology, error);
+    return job->flow != NULL;
+}

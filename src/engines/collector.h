@@ -32,7 +32,9 @@ typedef struct {
 /* What a function is given an arena for, it leaves there. */
 typedef struct Collector {
     double refresh_s; /* how often the engine's metrics change, by default */
-    /* True if the engine answers there, whatever jobs it has. */
+    /* One of these two tells where the engine is: its API, or for a URL that is not of HTTP,
+     * whether that is the engine's by its looks. */
+    const struct RestApi *api;
     bool (*is_at)(const char *url, const ReadOptions *options);
     /* NULL unless the engine answers. What an `earlier` snapshot from there tells need not be asked
      * again; it may be NULL. Both it and the options must outlive the connection. */
@@ -59,6 +61,9 @@ const char *connection_pick_job(Connection *connection, Arena *arena, Error *err
 /* A snapshot with its cluster. */
 bool connection_snapshot(Connection *connection, const char *job_id, Arena *arena,
                          Snapshot *snapshot, Error *error);
+
+/* Gives the job its samples and its flow. */
+bool job_fill_from_snapshot(Job *job, const Snapshot *snapshot, bool are_totals, Error *error);
 
 /* What the URL or the option "job" names, or NULL. */
 static inline const char *connection_wanted(const Connection *connection) {

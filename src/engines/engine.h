@@ -43,9 +43,7 @@ typedef struct {
 /* Up to a NULL. */
 extern const Engine *const engines[];
 
-/* The engine with a collector that is at that URL. The first is not asked: it is taken to be there
- * if no other is, so that its error tells the user why nothing answers. */
-const Engine *engine_at(const char *url, const ReadOptions *options);
-/* The engine with a collector that has this vocabulary, or else the first: a recording and DS2's
- * files name none. */
+/* The engine with a collector that has this vocabulary, or else the first. */
 const Engine *engine_of(const Vocabulary *vocabulary);
+/* The engine with a collector that has this name, or NULL. */
+const Engine *engine_named(const char *name);

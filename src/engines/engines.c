@@ -14,12 +14,11 @@
 ENGINES(ENGINE_DECLARATION)
 const Engine *const engines[] = {ENGINES(ENGINE_ADDRESS) NULL};
 
-const Engine *engine_at(const char *url, const ReadOptions *options) {
-    const Engine *found = NULL;
+const Engine *engine_named(const char *name) {
     for (const Engine *const *engine = engines; *engine; engine++)
-        if ((*engine)->collector && (!found || (*engine)->collector->is_at(url, options)))
-            found = *engine;
-    return found;
+        if ((*engine)->collector && strcmp((*engine)->name, name) == 0)
+            return *engine;
+    return NULL;
 }
 
 const Engine *engine_of(const Vocabulary *vocabulary) {

@@ -1,7 +1,7 @@
 #include "engines/read.h"
 
 #include "base/pipeline.h"
-#include "engines/engine.h"
+#include "engines/live.h"
 #include "engines/traces.h"
 #include "formats/http_settings.h"
 #include "io/listener.h"
@@ -140,8 +140,14 @@ static const Format *sniff_source(Arena *arena, Source *source, Error *error) {
 }
 
 static bool finish_job(Job *job, Error *error) {
-    if (job->samples)
-        samples_set_vocabulary(job->samples, engine_of(job->vocabulary)->vocabulary);
+    if (job->samples) {
+        const char *name = job->samples->engine;
+        const Engine *engine = name ? engine_named(name) : engine_of(job->vocabulary);
+        if (!engine)
+            return error_set(error, "%s: is of an engine that this weir does not know, \"%.60s\"",
+                             job->source, name);
+        samples_set_vocabulary(job->samples, engine->vocabulary);
+    }
     return job_mask_secrets(job) || error_no_memory(error);
 }
 
@@ -149,6 +155,9 @@ bool read_source(Source *source, const Format *format, ReadOptions options, Job 
                  Error *error) {
     job->source = arena_copy(&job->arena, slice_of(source_name(source)));
     job->format = format->name;
+    if (!format->read)
+        return error_usage(error, "%s: is not the URL of a running %s cluster", job->source,
+                           format->name);
     if (!format->takes_many_parts && source_part_count(source) != 1)
         return error_set(error, "%s: holds %zu files, but the %s format is one file", job->source,
                          source_part_count(source), format->name);
@@ -198,7 +207,8 @@ static Probe ask_servers(const char **location, const ReadOptions *options, Job 
         if (format->read_server && *location == given && probe == PROBE_OTHER)
             probe = format->read_server(given, options, job, error);
     }
-    return probe;
+    return *location == given && probe == PROBE_OTHER ? read_live_job(given, options, job, error)
+                                                      : probe;
 }
 
 bool read_job_unless(const char *location, const ReadOptions *options, FolderClaim *claim, Job *job,

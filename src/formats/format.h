@@ -14,7 +14,7 @@ typedef struct {
     const char *steps;             /* of a profile, as typed */
     const char *query, *job_group; /* one piece of a Spark log */
     bool takes_jobless_run; /* an application that never ran a job gives a Run that has none */
-    /* A Flink cluster */
+    /* A cluster that runs streams */
     const char *job; /* a name or an id */
     const char *token_path, *credentials_path, *ca_path, *certificate_path, *key_path;
     Credentials server_credentials; /* given as URL=FILE; each value is a path */
@@ -46,7 +46,8 @@ typedef struct {
     /* Is this how a file of the format begins? `head` has been through text_decode. */
     bool (*sniff)(Slice head);
     Signs signs;
-    /* Fills the job from its arena. options->threads is at least 1 here. */
+    /* Fills the job from its arena. options->threads is at least 1 here. NULL for a format that
+     * only names its engine's REST API. */
     bool (*read)(Source *source, const ReadOptions *options, Job *job, Error *error);
     /* For a page of the engine's own server, the URL of the file behind it; else `location`. */
     const char *(*locate)(Arena *arena, const char *location);

@@ -94,13 +94,15 @@ static const char *text_or_null(Arena *arena, const JsonNode *object, const char
     return *text ? arena_copy(arena, slice_of(text)) : NULL;
 }
 
-static bool read_snapshot(Arena *arena, const JsonNode *line, Snapshot *snapshot, Error *error) {
+static bool read_snapshot(Arena *arena, const JsonNode *line, const char *engine,
+                          Snapshot *snapshot, Error *error) {
     *snapshot =
         (Snapshot){.time_s = node_number(line, "time_s"),
                    .job_id = arena_copy(arena, slice_of(node_text(line, "job_id"))),
                    .job_name = arena_copy(arena, slice_of(node_text(line, "job"))),
                    .cluster_id = text_or_null(arena, line, "cluster"),
-                   .version = text_or_null(arena, line, "flink_version"),
+                   .version = text_or_null(arena, line, recording_version_key(engine)),
+                   .refresh_s = amount_of(line, "refresh_s"),
                    .counts_waits_twice = node_is_true(line, "counts_waits_twice"),
                    .failed_s = amount_of(line, "failed_s"),
                    .state = index_of(job_state_names, JOB_STATE_COUNT, node_text(line, "state")),
@@ -152,11 +154,12 @@ static bool read_value(RecordingReader *reader, const JsonNode *value, Error *er
     Job *job = reader->job;
     if (!reader->has_version || node_member(value, "weir_recording")) {
         reader->has_version = true;
+        job->samples->engine = text_or_null(&job->arena, value, "engine");
         return node_number(value, "weir_recording") == 1 ||
                error_set(error, "is not a recording of version 1, the one that this weir reads");
     }
     Snapshot snapshot;
-    return read_snapshot(&job->arena, value, &snapshot, error) &&
+    return read_snapshot(&job->arena, value, job->samples->engine, &snapshot, error) &&
            (ARRAY_PUSH(&job->arena, job->samples->snapshots, snapshot) || error_no_memory(error));
 }
 

@@ -6,6 +6,10 @@
 const char *const shipping_names[PARTITIONING_COUNT] = {NULL,        "forward", "spread", "keyed",
                                                         "broadcast", "custom",  "single"};
 
+const char *recording_version_key(const char *engine) {
+    return !engine || strcmp(engine, "Flink") == 0 ? "flink_version" : "engine_version";
+}
+
 static void write_numbers(JsonWriter *json, const char *key, const double *numbers, size_t count) {
     json_open_array(json, key);
     for (size_t i = 0; i < count; i++)
@@ -70,7 +74,9 @@ bool recording_write_snapshot(FILE *file, const void *content, Error *error) {
     json_string(&json, "job_id", snapshot->job_id);
     json_string(&json, "job", snapshot->job_name);
     json_string(&json, "cluster", snapshot->cluster_id);
-    json_string(&json, "flink_version", snapshot->version);
+    json_string(&json, recording_version_key(snapshot->vocabulary->engine), snapshot->version);
+    if (snapshot->refresh_s > 0)
+        json_number(&json, "refresh_s", snapshot->refresh_s);
     if (snapshot->counts_waits_twice)
         json_boolean(&json, "counts_waits_twice", true);
     if (snapshot->failed_s > 0)
@@ -105,6 +111,8 @@ bool recording_write_snapshot(FILE *file, const void *content, Error *error) {
 }
 
 bool recording_write_beginning(FILE *file, const void *snapshot, Error *error) {
-    fputs("{\"weir_recording\":1}\n", file);
+    fputs("{\"weir_recording\":1,\"engine\":", file);
+    json_quote(file, ((const Snapshot *)snapshot)->vocabulary->engine);
+    fputs("}\n", file);
     return recording_write_snapshot(file, snapshot, error);
 }

@@ -8,3 +8,6 @@
 extern const char *const shipping_names[PARTITIONING_COUNT];
 
 OutputWriter recording_write_beginning, recording_write_snapshot;
+
+/* `engine` is its name; NULL stands for the one that the first recordings were all of. */
+const char *recording_version_key(const char *engine);

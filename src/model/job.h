@@ -13,7 +13,8 @@ typedef struct weir_job {
     Texts other_runs; /* the sources of the logs beside it that may be of the same job */
     Texts inputs;     /* what it was read from, as it was given; never to be shown */
     Warnings warnings;
-    bool is_cut_off; /* a trace that stops short of its end; a Run says so itself */
+    bool is_from_server; /* an engine's own, which was asked for a snapshot */
+    bool is_cut_off;     /* a trace that stops short of its end; a Run says so itself */
     /* A reader sets those that its format can give; the others stay NULL. */
     Flow *flow;
     Flow *plan;             /* an engine's plan, as a query: one operator for each of a chain's */

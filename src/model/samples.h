@@ -68,6 +68,7 @@ typedef struct {
     const char *cluster_id; /* tells jobs of one name apart; NULL: not known */
     const char *version;    /* of the engine, or NULL */
     const Vocabulary *vocabulary;
+    double refresh_s; /* how often its counters change; 0: as its collector says */
     bool counts_waits_twice;
     double failed_s; /* when the job last failed; 0: not lately, or not known */
     JobState state;
@@ -146,6 +147,7 @@ typedef ARRAY(JobSetting) JobSettings;
 typedef struct Samples {
     ARRAY(Snapshot) snapshots;
     ARRAY(Window) windows;
+    const char *engine;   /* its name; NULL if the source does not tell */
     bool are_totals;      /* one snapshot, which covers the job's last run from its start */
     const char *live_url; /* where more snapshots can be had, or NULL; may hold a password */
     double step_s;        /* between snapshots that a monitoring system kept; else 0 */

@@ -16,7 +16,8 @@ static bool can_be_measured(const Samples *samples) {
 
 static bool gather(Connection *connection, const Clock *clock, double span_s, Arena *arena,
                    Samples *samples, Error *error) {
-    double refresh_s = connection->collector->refresh_s;
+    double refresh_s = samples->snapshots.items[0].refresh_s;
+    refresh_s = refresh_s > 0 ? refresh_s : connection->collector->refresh_s;
     RateMeter meter = {.interval_s = span_s > 0 ? span_s : FIRST_SPAN * refresh_s};
     double enough_s = span_s + FIRST_ANSWER * refresh_s;
     Pace pace = pace_start(clock, span_s, enough_s + PATIENCE * refresh_s, NULL);

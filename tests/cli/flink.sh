@@ -49,7 +49,7 @@ archive=tests/fixtures/flink/q5-archive.json
 expect_json '(.target_rate | near(30; 2)) and (.operators[1].true_rate_per_instance | near(17; 1))' size $archive
 head -c 3000 $archive >"$scratch/cut"
 expect_error 1 "stops short" size "$scratch/cut"
-expect_error 1 "takes a Flink URL, a recording" autoscale $archive
+expect_error 1 "takes a cluster's URL, a recording" autoscale $archive
 
 # count costs more for each sentence than split, so it is the bottleneck, though both are fully busy.
 expect_json '(.bottleneck | test("count")) and .summary.operator[0].name == .bottleneck

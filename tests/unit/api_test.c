@@ -135,7 +135,8 @@ static void results_outlive_their_arguments(void **state) {
         free(source);
         assert_non_null(sizing);
         assert_false(weir_sizing_meets_target(sizing) && i == 0);
-        assert_contains(weir_sizing_warning(sizing, 0), "--job is for Flink's URL or Prometheus");
+        assert_contains(weir_sizing_warning(sizing, 0),
+                        "--job is for a cluster's URL or Prometheus");
         assert_writes(weir_sizing_write(sizing, WEIR_TEXT, file, &error), i ? "score" : "profile");
         assert_writes(weir_sizing_write(sizing, WEIR_JSON, file, &error), "\"recommended\"");
         weir_sizing_free(sizing);

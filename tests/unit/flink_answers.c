@@ -21,11 +21,11 @@ static void test_urls(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         FlinkRest rest;
-        assert_true(flink_open(&rest, cases[i].url, &(ReadOptions){0}, &(Error){0}));
+        assert_true(rest_open(&rest, &flink_api, cases[i].url, &(ReadOptions){0}, &(Error){0}));
         assert_string_equal(rest.connection.name, cases[i].name);
         assert_string_equal(rest.connection.job_id ? rest.connection.job_id : "",
                             cases[i].job_id ? cases[i].job_id : "");
-        flink_close(&rest);
+        rest_close(&rest);
     }
 }
 

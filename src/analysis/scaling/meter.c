@@ -119,7 +119,8 @@ static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step
     meter->waits_for_next = change == CHANGE_ALL_MOVED && meter->step_s == 0 &&
                             !meter->waits_for_next && may_be_stale(&meter->latest, snapshot);
     if (change == CHANGE_NONE || meter->waits_for_next)
-        return snapshot->time_s - meter->moved_s > gap_s ? METER_STALE : METER_MEASURING;
+        return snapshot->time_s - meter->moved_s > gap_s + snapshot->refresh_s ? METER_STALE
+                                                                               : METER_MEASURING;
     *step_s = span_since(&meter->latest, snapshot);
     meter->moved_s = snapshot->time_s;
     keep(&meter->arena, &meter->latest, snapshot);

@@ -3,7 +3,7 @@
 #include "app/answer.h"
 #include "app/explain.h"
 #include "app/stream/explain_stream.h"
-#include "engines/engine.h"
+#include "engines/live.h"
 #include "report/explain/followed.h"
 
 static const double DEFAULT_WAIT_S = 2, LONGEST_WAIT_S = 86400;
@@ -69,13 +69,13 @@ bool follow_source(const char *source, const Options *options, weir_output outpu
     if (!explain_grouping(options, true, &shown, error) ||
         !follower_set_up(source, options, &options->stop, &follower, error))
         return false;
-    const Collector *collector = engine_at(source, &options->read)->collector;
-    bool is_cluster = collector->is_at(source, &options->read);
+    const Engine *engine = http_is_url(source) ? engine_at(source, &options->read) : NULL;
+    bool is_cluster = engine != NULL;
     Usage usage = {"--follow", FOLLOWING | SURVEY, is_cluster ? FOLLOW_STREAM : FOLLOW_TIMELINE};
     if (!options_check_aloud(options, usage, error))
         return false;
     if (is_cluster)
-        return follow_stream(collector, source, options, output, file, error);
+        return follow_stream(engine->collector, source, options, output, file, error);
     follower.tell = write_window;
     follower.notify = notify;
     follower.context = &printer;

@@ -4,8 +4,8 @@
 #include "app/job.h"
 #include "app/listen.h"
 #include "app/stream/stream.h"
-#include "engines/flink/formats.h"
 #include "engines/flink/prometheus/prometheus.h"
+#include "engines/live.h"
 #include "engines/read.h"
 #include "io/http.h"
 #include "report/stream/entries.h"
@@ -99,9 +99,9 @@ static bool open_history(const Options *options, bool is_live, DecisionLog *log,
 static bool replay_job(Job *job, const Options *options, DecisionLog *log, Error *error) {
     const Samples *samples = job->samples;
     if (!samples || samples->are_totals)
-        return error_set(error,
-                         "%s: autoscale takes a Flink URL, a recording, Prometheus or DS2's rates",
-                         job->source);
+        return error_set(
+            error, "%s: autoscale takes a cluster's URL, a recording, Prometheus or DS2's rates",
+            job->source);
     if (options->stream.applies)
         return error_usage(error, "--apply needs the URL of a running job");
     ScalingOptions scaling = options->scaling;
@@ -127,22 +127,23 @@ static bool replay(const char *source, const Options *options, DecisionLog *log,
     return replayed;
 }
 
-static bool is_live_source(const char *source, const Options *options) {
-    const char *format = options->read.format;
-    return http_is_url(source) && (!format || strcmp(format, flink_format.name) == 0) &&
-           !prometheus_is_at(source, &options->read);
+/* NULL for a source that is replayed. */
+static const Engine *live_engine(const char *source, const Options *options) {
+    if (!http_is_url(source))
+        return engine_at(source, &options->read);
+    return prometheus_is_at(source, &options->read) ? NULL
+                                                    : engine_meant_at(source, &options->read);
 }
 
 static Usage usage_of(const Options *options, bool is_live) {
     Uses made = (is_live || options->listen.address ? AUTOSCALE_LIVE : 0) |
-                (is_live ? READ_FLINK | READ_URL : READING) |
+                (is_live ? READ_CLUSTER | READ_URL : READING) |
                 (options->stream.applies ? AUTOSCALE_APPLY : 0);
     return (Usage){"autoscale", READING | AUTOSCALE_LIVE | AUTOSCALE_APPLY, made};
 }
 
 static bool control(const char *url, const Options *options, Autoscaler autoscaler, Error *error) {
     const StreamOptions *stream = &options->stream;
-    autoscaler.engine = engine_at(url, &options->read);
     Actuator actuator = *autoscaler.engine->actuator;
     actuator.may_lose_state = stream->may_lose_state;
     actuator.may_compete = stream->may_compete;
@@ -160,7 +161,8 @@ static bool autoscale(const char *source, const Options *options, EntryPrinter *
     Autoscaler autoscaler;
     if (!set_up(options, printer, &autoscaler, error))
         return false;
-    bool is_live = is_live_source(source, options);
+    autoscaler.engine = live_engine(source, options);
+    bool is_live = autoscaler.engine != NULL;
     bool ran = options_check_aloud(options, usage_of(options, is_live), error) &&
                (is_live ? open_history(options, true, &autoscaler.log, error) &&
                               control(source, options, autoscaler, error)
@@ -192,7 +194,7 @@ static bool autoscale_and_serve(const char *source, const Options *options, Entr
     bool ran = (job_feed_open(&feed) || error_no_memory(error)) &&
                listen_as_asked(&arena, options, &site, error) &&
                autoscale(source, options, &printer, error);
-    bool lingers = ran && !is_live_source(source, options);
+    bool lingers = ran && !live_engine(source, options);
     while (lingers && pace_wait(&pace))
         continue;
     site_close(&site);

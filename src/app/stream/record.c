@@ -1,6 +1,6 @@
 #include "app/answer.h"
 #include "app/stream/autoscale.h"
-#include "engines/engine.h"
+#include "engines/live.h"
 #include "formats/recording_writer.h"
 #include "io/output_file.h"
 #include "report/stream/entries.h"
@@ -35,9 +35,13 @@ static bool record(const char *url, const Options *options, Recorder *recorder, 
     Pace pace =
         pace_start(&system_clock, positive_or(options->scaling.interval_s, DEFAULT_INTERVAL_S),
                    options->stream.duration_s, &options->stop);
-    bool recorded = output_file_check_new(recorder->recorded.path, error) &&
-                    watch_until_stopped(engine_at(url, &options->read)->collector, url,
-                                        &options->read, pace, record_snapshot, recorder, error);
+    if (!output_file_check_new(recorder->recorded.path, error))
+        return false;
+    const Engine *engine = engine_meant_at(url, &options->read);
+    if (!engine)
+        return error_usage(error, "--format: weir records no %s", options->read.format);
+    bool recorded = watch_until_stopped(engine->collector, url, &options->read, pace,
+                                        record_snapshot, recorder, error);
     if (recorder->descriptor >= 0 && close(recorder->descriptor) != 0 && recorded)
         return error_system(error, recorder->recorded.path, errno);
     return recorded;

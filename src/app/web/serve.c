@@ -5,7 +5,7 @@
 #include "app/stream/autoscale.h"
 #include "app/web/served.h"
 #include "base/c_locale.h"
-#include "engines/engine.h"
+#include "engines/live.h"
 #include "io/http.h"
 
 #include <math.h>
@@ -76,7 +76,7 @@ static bool try_url(Origin *origin, Error *error) {
     ServeState *server = origin->server;
     const Options *options = server->options;
     const Engine *engine = engine_at(origin->source, &options->read);
-    bool is_cluster = engine->collector->is_at(origin->source, &options->read);
+    bool is_cluster = engine != NULL;
     if (is_cluster) {
         bool advised = autoscale_advise(engine, origin->source, options, &origin->feed, error);
         if (advised || origin->feed.has_had_jobs || error->status == WEIR_USAGE) {
@@ -170,11 +170,11 @@ static bool check_options(const char *const *sources, size_t count, const Option
     Uses made = AUTOSCALE_LIVE | (options->follows ? FOLLOW_TIMELINE : 0);
     for (size_t i = 0; i < count; i++)
         made |= is_tcp_url(sources[i])    ? FOLLOW_TIMELINE
-                : http_is_url(sources[i]) ? READ_URL | READ_FLINK
+                : http_is_url(sources[i]) ? READ_URL | READ_CLUSTER
                                           : 0;
     return safeguard_credentials(sources, count, options, error) &&
            options_check_aloud(
-               options, (Usage){"serve", FOLLOW_TIMELINE | READ_URL | READ_FLINK, made}, error);
+               options, (Usage){"serve", FOLLOW_TIMELINE | READ_URL | READ_CLUSTER, made}, error);
 }
 
 bool serve_sources(const char *const *sources, size_t count, const Options *callers_options,

@@ -248,14 +248,3 @@ void flink_set_callbacks(Strain *strain, double mails_per_s, double age_s) {
     if (strain->counts_callbacks)
         strain->callbacks_per_s = MAX(mails_per_s, 0) * MAX(METER_SPAN_S / age_s, 1);
 }
-
-bool flink_fill_job(Job *job, const Snapshot *snapshot, bool are_totals, Error *error) {
-    if (!snapshot->topology.vertices.count)
-        return error_set(error, "%s: the job has no plan yet", job->source);
-    job->samples = ARENA_NEW(&job->arena, Samples, 1);
-    if (!job->samples || !ARRAY_PUSH(&job->arena, job->samples->snapshots, *snapshot))
-        return error_no_memory(error);
-    job->samples->are_totals = are_totals;
-    job->flow = topology_flow(&job->arena, &snapshot->topology, error);
-    return job->flow != NULL;
-}

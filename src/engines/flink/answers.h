@@ -30,6 +30,3 @@ void flink_set_version(Snapshot *snapshot, const char *version);
 /* From a subtask's mails a second, less the buffers that it took: each of those may have woken it
  * with a mail. NaN if they are not known. */
 void flink_set_callbacks(Strain *strain, double mails_per_s, double age_s);
-
-/* Makes a job of its one snapshot. */
-bool flink_fill_job(Job *job, const Snapshot *snapshot, bool are_totals, Error *error);

@@ -1,7 +1,7 @@
 /* A history server's archive, which holds the REST API's last answers about a job as strings, or
  * one saved answer to /jobs/ID or /jobs/ID/plan. */
+#include "engines/collector.h"
 #include "engines/flink/answers.h"
-#include "engines/flink/collector.h"
 #include "engines/flink/formats.h"
 #include "engines/flink/plan.h"
 #include "formats/format.h"
@@ -68,7 +68,7 @@ static bool read_text(JobArchive *archive, Slice text, Job *job, Error *error) {
     /* Where the plan is of no use, the measurements may still be. */
     flink_read_rest_plan(node_member(details, "plan"), &snapshot.topology, job, &(Error){0});
     return (!archive->scratch.exhausted || error_no_memory(error)) &&
-           flink_fill_job(job, &snapshot, true, error);
+           job_fill_from_snapshot(job, &snapshot, true, error);
 }
 
 static bool read_archive(Source *source, const ReadOptions *options, Job *job, Error *error) {
@@ -83,5 +83,4 @@ static bool read_archive(Source *source, const ReadOptions *options, Job *job, E
     return read;
 }
 
-const Format flink_format = {
-    .name = "flink", .sniff = sniff, .read = read_archive, .read_server = flink_read_live};
+const Format flink_format = {.name = "flink", .sniff = sniff, .read = read_archive};

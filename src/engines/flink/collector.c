@@ -3,14 +3,12 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "engines/flink/answers.h"
-#include "engines/flink/formats.h"
 #include "engines/flink/metrics.h"
 #include "engines/flink/settings.h"
 #include "engines/flink/strain.h"
 #include "engines/flink/vocabulary.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const char *const time_metrics[] = {"accumulateBusyTimeMs", "accumulateIdleTimeMs",
                                            "accumulateBackPressuredTimeMs"};
@@ -195,120 +193,16 @@ static bool list_jobs(Connection *connection, Arena *arena, ListedJobs *jobs, Er
     return !arena->exhausted || error_no_memory(error);
 }
 
-/* A file's URL has an extension or a query. */
-static bool could_be_flink(const char *location) {
-    Arena scratch = {0};
-    Url url = url_parse(&scratch, location);
-    const char *last = strrchr(url.path, '/');
-    bool could = *url.fragment == '/' || strstr(url.path, "/jobs/") ||
-                 (!*url.query && !(last && strchr(last, '.')));
-    arena_free(&scratch);
-    return could;
-}
-
-static bool may_be_at(const char *location, const ReadOptions *options) {
-    return http_is_url(location) && could_be_flink(location) &&
-           (!options->format || strcmp(options->format, flink_format.name) == 0);
-}
-
-static bool read_live(FlinkRest *rest, Arena *scratch, Job *job, Error *error) {
-    if (rest->connection.options->from || rest->connection.options->to)
-        return error_usage(
-            error, "%s: Flink keeps no past, so --from and --to take Prometheus or a recording",
-            rest->connection.name);
-    const char *id = connection_pick_job(&rest->connection, scratch, error);
-    Snapshot snapshot;
-    if (!id || !connection_snapshot(&rest->connection, id, &job->arena, &snapshot, error))
-        return false;
-    job->format = flink_format.name;
-    job->source = arena_printf(&job->arena, "%s/jobs/%s", rest->connection.name, id);
-    bool has_ended = job_state_is_final(snapshot.state);
-    if (has_ended) {
-        /* Its own slots are among the free ones by now. */
-        snapshot.cluster.free_slots = NAN;
-        warnings_add(&job->arena, &job->warnings,
-                     "the job has %s, so its rates are averages over its last run",
-                     job_state_names[snapshot.state]);
-    }
-    if (!flink_fill_job(job, &snapshot, has_ended, error))
-        return false;
-    Error trouble;
-    if (!has_ended &&
-        !flink_read_settings(&rest->connection, id, &job->arena, &job->samples->settings,
-                             &trouble) &&
-        rest->status != 404)
-        warnings_add(&job->arena, &job->warnings, "the job's settings were not read: %s",
-                     trouble.message);
-    if (!has_ended)
-        job->samples->live_url = arena_printf(&job->arena, "%s/jobs/%s", rest->base_url, id);
-    return !job->arena.exhausted || error_no_memory(error);
-}
-
-Probe flink_read_live(const char *location, const ReadOptions *options, Job *job, Error *error) {
-    if (!may_be_at(location, options))
-        return PROBE_OTHER;
-    FlinkRest rest;
-    Arena scratch = {0};
-    Probe probe = PROBE_FAILED;
-    if (flink_open(&rest, location, options, error)) {
-        rest.connection.collector = &flink_collector;
-        /* Only Flink's client is given these, so its error is the one that helps. */
-        bool is_meant = connection_wanted(&rest.connection) || options->token_path ||
-                        options->credentials_path || options->ca_path || options->certificate_path;
-        if (flink_greet(&rest, &scratch, error))
-            probe = read_live(&rest, &scratch, job, error) ? PROBE_READ : PROBE_FAILED;
-        else if (!is_meant)
-            probe = PROBE_OTHER;
-    }
-    arena_free(&scratch);
-    flink_close(&rest);
-    return probe;
-}
-
-static void close_connection(Connection *connection) {
-    flink_close(flink_rest(connection));
-    free(connection);
-}
-
 static Connection *open_connection(const char *url, const ReadOptions *options,
                                    const Snapshot *earlier, Error *error) {
-    FlinkRest *rest = malloc(sizeof *rest);
-    if (!rest) {
-        error_no_memory(error);
-        return NULL;
-    }
-    Arena scratch = {0};
-    bool is_open =
-        flink_open(rest, url, options, error) && (earlier || flink_greet(rest, &scratch, error));
-    arena_free(&scratch);
-    rest->connection.collector = &flink_collector;
-    if (earlier) {
-        rest->version = earlier->version;
-        rest->cluster_id = earlier->cluster_id;
-        is_open = is_open && (rest->connection.job_id ||
-                              error_set(error, "%s: the job's id is not one that Flink gives",
-                                        rest->connection.name));
-    }
-    if (is_open)
-        return &rest->connection;
-    close_connection(&rest->connection);
-    return NULL;
-}
-
-static bool is_at(const char *url, const ReadOptions *options) {
-    Connection *connection =
-        may_be_at(url, options) ? open_connection(url, options, NULL, &(Error){0}) : NULL;
-    if (!connection)
-        return false;
-    close_connection(connection);
-    return true;
+    return rest_connect(&flink_collector, url, options, earlier, error);
 }
 
 const Collector flink_collector = {
     .refresh_s = 10,
-    .is_at = is_at,
+    .api = &flink_api,
     .open = open_connection,
-    .close = close_connection,
+    .close = rest_disconnect,
     .list_jobs = list_jobs,
     .read_cluster = read_cluster,
     .snapshot = take_snapshot,

@@ -335,7 +335,7 @@ static void close_session(void *context) {
     QuerySession *session = context;
     if (session->jar_id)
         tell(&session->rest, "DELETE", "/jars", session->jar_id, "");
-    flink_close(&session->rest);
+    rest_close(&session->rest);
     local_flink_stop(&session->local);
 }
 
@@ -349,9 +349,10 @@ static void *open_session(Arena *arena, const QueryCluster *cluster, FlowMachine
     FlinkRest *rest = &session->rest;
     if (!(cluster->url || local_flink_start(&session->local, cluster->program, cluster->cores,
                                             cluster->workers, cluster->slots, error)) ||
-        !flink_open(rest, cluster->url ? cluster->url : session->local.url, cluster->options,
-                    error) ||
-        !flink_greet(rest, arena, error) || !list_machines(rest, arena, machines, error) ||
+        !rest_open(rest, &flink_api, cluster->url ? cluster->url : session->local.url,
+                   cluster->options, error) ||
+        !rest_greet(rest, &flink_api, arena, error) ||
+        !list_machines(rest, arena, machines, error) ||
         !(session->jar_id = upload_jar(rest, arena, cluster->program, error))) {
         close_session(session);
         return NULL;

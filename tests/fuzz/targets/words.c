@@ -51,8 +51,8 @@ static void read_locations(Trial *trial, const char *text) {
     if (strstr(text, "://"))
         url_public(&trial->arena, text);
     FlinkRest rest;
-    checked(trial, flink_open(&rest, text, &(ReadOptions){0}, &trial->error));
-    flink_close(&rest);
+    checked(trial, rest_open(&rest, &flink_api, text, &(ReadOptions){0}, &trial->error));
+    rest_close(&rest);
 }
 
 static void read_plan_texts(Arena *arena, Slice text, Slice location) {

@@ -28,13 +28,14 @@ bool prometheus_open(Prometheus *server, const char *url, const ReadOptions *opt
     if (options->timeout_s == 0)
         server->options.timeout_s = DEFAULT_TIMEOUT_S;
     Arena scratch = {0};
-    bool opened = flink_open(&server->rest, base_of(&scratch, url), &server->options, error);
+    bool opened =
+        rest_open(&server->rest, &flink_api, base_of(&scratch, url), &server->options, error);
     arena_free(&scratch);
     return opened;
 }
 
 void prometheus_close(Prometheus *server) {
-    flink_close(&server->rest);
+    rest_close(&server->rest);
 }
 
 /* Thanos and Mimir warn when a store is down. VictoriaMetrics only sets a flag. */
@@ -48,7 +49,7 @@ const char *prometheus_warning(const JsonNode *answer) {
 /* The series of the answer. A refusal leaves the server's own words in the error. */
 static const JsonNode *ask(Prometheus *server, Arena *arena, const char *path, Error *error) {
     Slice body = {"", 0};
-    bool sent = flink_get_with_retries(&server->rest, arena, path, false, &body, error);
+    bool sent = rest_get_with_retries(&server->rest, arena, path, false, &body, error);
     const JsonNode *answer = json_tree_parse(arena, body);
     const JsonNode *result = node_member(node_member(answer, "data"), "result");
     const char *warning = prometheus_warning(answer);
