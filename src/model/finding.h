@@ -34,6 +34,9 @@
     ROW(FINDING_RECOMPUTE, "recompute")                                                            \
     ROW(FINDING_UNUSED, "unused")                                                                  \
     ROW(FINDING_OVERSIZED, "oversized")                                                            \
+    ROW(FINDING_WATERMARK, "watermark")                                                            \
+    ROW(FINDING_RESTARTS, "restarts")                                                              \
+    ROW(FINDING_STATE, "state")                                                                    \
     ROW(FINDING_THROTTLING, "throttling")                                                          \
     ROW(FINDING_SYNCHRONIZATION, "synchronization")                                                \
     ROW(FINDING_BLOCKING_COPY, "blocking_copy")                                                    \

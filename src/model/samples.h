@@ -2,6 +2,7 @@
  * moments (a Window). A quantity that is not known is NaN. */
 #pragma once
 
+#include "model/state_store.h"
 #include "model/topology.h"
 #include "model/vocabulary.h"
 
@@ -52,6 +53,7 @@ typedef struct {
     double callbacks_per_s; /* that other threads and timers hand to an instance */
     double sunk;            /* records that have reached its sinks so far */
     double watermark_ms;    /* the lowest at its inputs, or a source's highest; -1: none yet */
+    StateCounters state;
 } Strain;
 
 /* 0 where nothing is known. */
@@ -117,6 +119,7 @@ typedef struct Rates {
     double callbacks_per_s; /* NaN: not known */
     bool is_silent;         /* it took records, and none came out */
     WatermarkState watermark;
+    StateRates state;
 } Rates;
 
 typedef struct {

@@ -17,6 +17,7 @@ typedef struct {
     double longest_unseen_wait_s, buffer_bytes;
     /* Whether its callbacks are more than the engine's own. */
     bool (*shows_async_calls)(const struct Vertex *vertex, const struct Rates *rates);
+    double cache_data_share; /* the part of a store's cache that holds what is read; 0: all */
     /* For the cost model. */
     uint32_t most_parallelism;
     double buffer_timeout_s;    /* by default */

@@ -180,6 +180,17 @@ static void add_progress(const Strain *start, const Strain *end, double span_s, 
                                : WATERMARK_MOVES;
 }
 
+static StateRates state_between(const StateCounters *start, const StateCounters *end,
+                                const Rates *rates, double span_s) {
+    /* A record may take more reads than one. */
+    double share = isfinite(rates->true_rate) ? MIN(end->read_s * rates->true_rate, 1) : 0;
+    return (StateRates){*end, .hits_per_s = MAX(end->hits - start->hits, 0) / span_s,
+                        .misses_per_s = MAX(end->misses - start->misses, 0) / span_s,
+                        .growth_bytes_per_s =
+                            start->bytes > 0 ? (end->bytes - start->bytes) / span_s : 0,
+                        .share = share};
+}
+
 void rates_add_strain(Window *window, const Strain *start, const Checkpoints *start_checkpoints,
                       const Snapshot *end) {
     window->checkpoints = end->checkpoints;
@@ -197,6 +208,8 @@ void rates_add_strain(Window *window, const Strain *start, const Checkpoints *st
         rates->errors_per_s = MAX(end->strains[v].errors - start[v].errors, 0) / window->span_s;
         rates->throttle_s = end->strains[v].throttle_s;
         add_progress(&start[v], &end->strains[v], window->span_s, rates);
+        rates->state =
+            state_between(&start[v].state, &end->strains[v].state, rates, window->span_s);
         /* One slow checkpoint is not a pattern, and a stall that is not busy time is clock skew. */
         if (cadence_s > 0 && rates->busy > 0)
             rates->stalled =

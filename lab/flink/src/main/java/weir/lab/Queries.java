@@ -70,7 +70,7 @@ public final class Queries {
       case "async-source" -> lookUp(generator("orders", 1));
       case "totals" -> totals();
       case "kafka" -> count(step(kafka(), "parse", 20, (event, out) -> out.collect(event)), 20);
-      default -> throw new IllegalArgumentException("there is no query " + name);
+      default -> new Troubles(environment, settings).query(name);
     };
   }
 
