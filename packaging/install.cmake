@@ -15,6 +15,14 @@ target_include_directories(weir_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INS
 target_link_libraries(weir_shared PRIVATE $<TARGET_PROPERTY:libweir,LINK_LIBRARIES>)
 target_link_options(weir_shared PRIVATE LINKER:--version-script=${here}/exports.map)
 
+# The wheel holds that library alone, under a name without links.
+if(SKBUILD)
+  set_property(TARGET weir_shared PROPERTY VERSION)
+  set_property(TARGET weir_shared PROPERTY SOVERSION)
+  install(TARGETS weir_shared LIBRARY DESTINATION weir)
+  return()
+endif()
+
 add_custom_command(OUTPUT ${made}/libweir.a DEPENDS libweir VERBATIM
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:libweir>
     -o ${made}/weir.o

@@ -105,6 +105,10 @@ void weir_options_on_notice(weir_options *options, weir_notice *callback, void *
 typedef bool weir_stop(void *context);
 void weir_options_stop_when(weir_options *options, weir_stop *callback, void *context);
 
+/* Makes each call that was given these options, now or later, fail at its next read or poll. An
+ * analysis that has begun runs to its end. Any thread may call this at any time. */
+void weir_options_cancel(weir_options *options);
+
 /* A job: whatever a source tells of a dataflow and its run. */
 
 typedef struct weir_job weir_job;

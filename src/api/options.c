@@ -4,8 +4,15 @@
 
 #include <stdlib.h>
 
+static bool is_cancelled(void *options) {
+    return ((Options *)options)->is_cancelled;
+}
+
 weir_options *weir_options_new(void) {
-    return calloc(1, sizeof(Options));
+    Options *options = calloc(1, sizeof *options);
+    if (options)
+        options->read.cancel = (StopCheck){is_cancelled, options};
+    return options;
 }
 
 bool weir_options_set(weir_options *options, const char *name, const char *value,
@@ -32,6 +39,11 @@ void weir_options_on_notice(weir_options *options, weir_notice *callback, void *
 void weir_options_stop_when(weir_options *options, weir_stop *callback, void *context) {
     if (options)
         options->stop = (StopCheck){callback, context};
+}
+
+void weir_options_cancel(weir_options *options) {
+    if (options)
+        options->is_cancelled = true;
 }
 
 void weir_options_free(weir_options *options) {

@@ -115,6 +115,7 @@ Options *options_copy(const Options *options, Error *error) {
     }
     copy->read.progress = options->read.progress;
     copy->read.progress_context = options->read.progress_context;
+    copy->read.cancel = options->read.cancel;
     copy->notice = options->notice;
     copy->notice_context = options->notice_context;
     copy->stop = options->stop;

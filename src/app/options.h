@@ -99,6 +99,7 @@ typedef struct weir_options {
     Arena arena;
     ARRAY(GivenOption) given;
     StopCheck stop;
+    _Atomic bool is_cancelled;
     ReadOptions read;
     double window_s;
     const char *by;

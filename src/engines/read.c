@@ -176,8 +176,9 @@ static Source *open_source(const char *location, const ReadOptions *options, Err
     HttpSettings http = {0};
     Source *source = NULL;
     if (!http_is_url(location) || read_http_settings(&scratch, options, &http, error))
-        source =
-            source_open_with(location, &http, options->progress, options->progress_context, error);
+        source = source_open_with(
+            location, &http,
+            (SourceObserver){options->progress, options->progress_context, options->cancel}, error);
     arena_free(&scratch);
     return source;
 }

@@ -10,6 +10,7 @@ typedef struct {
     unsigned threads;   /* 0: as many as help */
     weir_progress *progress;
     void *progress_context;
+    StopCheck cancel;              /* any thread may ask it */
     const char *from, *to;         /* as typed, for period_parse: each source has its own frame */
     const char *steps;             /* of a profile, as typed */
     const char *query, *job_group; /* one piece of a Spark log */

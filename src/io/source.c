@@ -15,8 +15,7 @@
 
 /* Of the stored bytes that a source has read. */
 typedef struct {
-    weir_progress *callback;
-    void *context;
+    SourceObserver observer;
     double done, total;
 } ReadProgress;
 
@@ -44,13 +43,15 @@ typedef struct {
 
 static ptrdiff_t read_counted(void *context, void *buffer, size_t size, Error *error) {
     CountedInput *counted = context;
-    ptrdiff_t count = counted->input.read(counted->input.context, buffer, size, error);
     ReadProgress *progress = counted->progress;
+    if (!is_still_wanted(&progress->observer.cancel, error))
+        return -1;
+    ptrdiff_t count = counted->input.read(counted->input.context, buffer, size, error);
     progress->done += (double)MAX(count, 0);
     /* What was sniffed may be read again. */
     double done = progress->total > 0 ? MIN(progress->done, progress->total) : progress->done;
-    if (count > 0 && progress->callback)
-        progress->callback(progress->context, done, progress->total);
+    if (count > 0 && progress->observer.progress)
+        progress->observer.progress(progress->observer.context, done, progress->total);
     return count;
 }
 
@@ -259,14 +260,16 @@ static bool list_within(Source *source, const Source *folder, const char *path,
 
 Source *source_open_within(const Source *folder, const char *path, const uint32_t *parts,
                            size_t count, Error *error) {
-    Source *source = source_new((ReadProgress){0}, error);
+    Source *source =
+        source_new((ReadProgress){.observer.cancel = folder->progress.observer.cancel}, error);
     return source ? finish_listing(source, list_within(source, folder, path, parts, count, error),
                                    error)
                   : NULL;
 }
 
 /* "logs.zip/app-1", where `outer_length` ends the archive's path. */
-static Source *open_in_archive(const char *location, size_t outer_length, Error *error) {
+static Source *open_in_archive(const char *location, size_t outer_length, StopCheck cancel,
+                               Error *error) {
     Arena scratch = {0};
     IdArray parts = {0};
     Slice inner = slice_of(location + outer_length + 1);
@@ -274,7 +277,7 @@ static Source *open_in_archive(const char *location, size_t outer_length, Error 
     const char *path = arena_copy(&scratch, inner);
     Source *source = NULL;
     Source *outer = open_location(arena_copy(&scratch, (Slice){location, outer_length}), NULL,
-                                  (ReadProgress){0}, error);
+                                  (ReadProgress){.observer.cancel = cancel}, error);
     if (outer && outer->archive)
         parts_find(&scratch, &outer->parts, path, &parts);
     if (scratch.exhausted)
@@ -291,20 +294,19 @@ static Source *open_in_archive(const char *location, size_t outer_length, Error 
     return source;
 }
 
-Source *source_open_with(const char *location, const HttpSettings *http, weir_progress *progress,
-                         void *progress_context, Error *error) {
+Source *source_open_with(const char *location, const HttpSettings *http, SourceObserver observer,
+                         Error *error) {
     location = location_without_file_scheme(location);
     size_t outer_length = location_file_on_the_way(location);
     return outer_length
-               ? open_in_archive(location, outer_length, error)
-               : open_location(location, http,
-                               (ReadProgress){.callback = progress, .context = progress_context},
-                               error);
+               ? open_in_archive(location, outer_length, observer.cancel, error)
+               : open_location(location, http, (ReadProgress){.observer = observer}, error);
 }
 
 Source *source_open(const char *location, weir_progress *progress, void *progress_context,
                     Error *error) {
-    return source_open_with(location, NULL, progress, progress_context, error);
+    return source_open_with(
+        location, NULL, (SourceObserver){.progress = progress, .context = progress_context}, error);
 }
 
 void source_close(Source *source) {

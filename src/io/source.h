@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/stop.h"
 #include "io/stream.h"
 
 typedef struct Source Source;
@@ -15,12 +16,17 @@ enum {
     SOURCE_HEAD_BYTES = 64 << 10
 };
 
-/* `progress` may be NULL. It is told the stored (packed) bytes read so far, and their total. */
+typedef struct {
+    weir_progress *progress; /* or NULL; is told the stored bytes read so far, and their total */
+    void *context;
+    StopCheck cancel; /* once it is raised, each read fails */
+} SourceObserver;
+
 Source *source_open(const char *location, weir_progress *progress, void *progress_context,
                     Error *error);
 /* The same, for a URL that takes credentials or certificates. `http` may be NULL. */
 Source *source_open_with(const char *location, const struct HttpSettings *http,
-                         weir_progress *progress, void *progress_context, Error *error);
+                         SourceObserver observer, Error *error);
 /* Some parts of a folder or an archive, which must stay open, as a source of their own. `path` is
  * that of the one part, or of a folder that holds them all. Several threads may do this at once. */
 Source *source_open_within(const Source *folder, const char *path, const uint32_t *parts,

@@ -20,7 +20,8 @@ static bool gather(Connection *connection, const Clock *clock, double span_s, Ar
     refresh_s = refresh_s > 0 ? refresh_s : connection->collector->refresh_s;
     RateMeter meter = {.interval_s = span_s > 0 ? span_s : FIRST_SPAN * refresh_s};
     double enough_s = span_s + FIRST_ANSWER * refresh_s;
-    Pace pace = pace_start(clock, span_s, enough_s + PATIENCE * refresh_s, NULL);
+    Pace pace =
+        pace_start(clock, span_s, enough_s + PATIENCE * refresh_s, &connection->options->cancel);
     bool answered = true;
     double answered_s = 0;
     connection->is_polled = true;
@@ -47,7 +48,8 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
                        Error *error) {
     Snapshot first = samples->snapshots.items[0];
     Connection *connection = collector->open(url, options, &first, error);
-    bool watched = connection && gather(connection, clock, span_s, arena, samples, error);
+    bool watched = connection && gather(connection, clock, span_s, arena, samples, error) &&
+                   is_still_wanted(&options->cancel, error);
     if (connection)
         collector->close(connection);
     return watched;

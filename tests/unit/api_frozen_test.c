@@ -19,6 +19,7 @@
     F(void, weir_options_free, (weir_options *)) \
     F(void, weir_options_on_progress, (weir_options *, weir_progress *, void *)) \
     F(void, weir_options_on_notice, (weir_options *, weir_notice *, void *)) \
+    F(void, weir_options_cancel, (weir_options *)) \
     F(void, weir_options_stop_when, (weir_options *, weir_stop *, void *)) \
     F(weir_job *, weir_job_open, (const char *, const weir_options *, weir_error *)) \
     F(const char *, weir_job_format, (const weir_job *)) \

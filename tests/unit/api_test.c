@@ -292,6 +292,23 @@ static void the_locale_plays_no_part(void **state) {
     setlocale(LC_NUMERIC, "C");
 }
 
+static void cancel_at_once(void *options, double done, double total) {
+    (void)done, (void)total;
+    weir_options_cancel(options);
+}
+
+static void cancelling_ends_the_reading(void **state) {
+    (void)state;
+    weir_options *options = weir_options_new();
+    weir_options_on_progress(options, cancel_at_once, options);
+    assert_null(weir_survey_open("tests/fixtures/spark", options, &error));
+    assert_contains(error.message, "cancelled");
+    assert_null(weir_job_open(LOG, options, &error));
+    assert_contains(error.message, "driver.zstd: cancelled");
+    weir_options_free(options);
+    weir_options_cancel(NULL);
+}
+
 static void wrong_options_change_nothing(void **state) {
     (void)state;
     weir_options *options = OPTIONS("cores", "2");
@@ -378,6 +395,7 @@ int main(void) {
         cmocka_unit_test(a_replay_leaves_a_history),
         cmocka_unit_test(threads_share_a_job),
         cmocka_unit_test(the_locale_plays_no_part),
+        cmocka_unit_test(cancelling_ends_the_reading),
         cmocka_unit_test(wrong_options_change_nothing),
         cmocka_unit_test(null_is_an_error),
         cmocka_unit_test(null_has_nothing_to_tell),

@@ -191,7 +191,8 @@ static void a_download_logs_in_at_its_own_host_alone(void **state) {
         other.port));
     start(&server);
     Error error;
-    Source *source = source_open_with(secret_url(&server), &with_token, NULL, NULL, &error);
+    Source *source =
+        source_open_with(secret_url(&server), &with_token, (SourceObserver){0}, &error);
     assert_non_null(source);
     source_close(source);
     stop(&server);

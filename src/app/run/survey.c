@@ -91,8 +91,9 @@ static void keep_visit(SurveyWalk *walk, const Visit *visit, const char *id, con
 }
 
 static FillResult take_entry(void *context, void *batch, Error *error) {
-    (void)error;
     SurveyWalk *walk = context;
+    if (!is_still_wanted(&walk->options->read.cancel, error))
+        return FILL_FAILED;
     if (walk->next == walk->end)
         return FILL_END;
     ((Visit *)batch)->entry = walk->next++;
