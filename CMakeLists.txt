@@ -40,7 +40,17 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  zlib libzstd liblz4 snappy liblzf libxxhash libarchive libcurl libmicrohttpd expat yaml-0.1 sqlite3)
+  zlib libisal libzstd liblz4 snappy liblzf libxxhash expat yaml-0.1 sqlite3)
+# These are loaded at their first use: see src/io/late.h.
+pkg_check_modules(late REQUIRED IMPORTED_TARGET libarchive libcurl libmicrohttpd)
+foreach(path IN LISTS late_LINK_LIBRARIES)
+  file(REAL_PATH ${path} path)
+  string(REGEX MATCH "(lib[a-z]+)[^/]*$" file ${path})
+  string(TOUPPER ${CMAKE_MATCH_1} name)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" soname ${file})
+  set_property(SOURCE src/io/archive.c src/io/http_server.c src/io/libcurl.c
+    APPEND PROPERTY COMPILE_DEFINITIONS ${name}_FILE="${soname}")
+endforeach()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -64,7 +74,7 @@ add_library(libweir STATIC ${library_sources}
 # Without this, a square root may set errno, and the loop around it is not vectorised.
 set_source_files_properties(src/analysis/learned/trainer.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 set_target_properties(libweir PROPERTIES OUTPUT_NAME weir)
-target_include_directories(libweir PUBLIC include PRIVATE src)
+target_include_directories(libweir PUBLIC include PRIVATE src ${late_INCLUDE_DIRS})
 target_link_libraries(libweir
   PRIVATE simdjson::simdjson PkgConfig::libraries Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(src/api/version.c

@@ -1,11 +1,10 @@
 /* gzip, zstd and LZ4 frames: formats whose libraries decode a stream by themselves. */
 #include "io/codec.h"
 
-#define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <limits.h>
 #include <lz4frame.h>
 #include <stdlib.h>
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -13,42 +12,62 @@ static bool gzip_sniff(Slice start) {
     return slice_starts_with(start, "\x1f\x8b");
 }
 
+typedef struct {
+    struct inflate_state inflate;
+    /* ISA-L would read this by itself, but forgets one that is split between two calls. */
+    struct isal_gzip_header header;
+    bool has_header;
+} Gzip;
+
+static void gzip_begin_member(Gzip *gzip) {
+    isal_inflate_init(&gzip->inflate);
+    isal_gzip_header_init(&gzip->header);
+    gzip->inflate.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    gzip->has_header = false;
+}
+
 static void *gzip_open(void) {
-    z_stream *zlib = calloc(1, sizeof *zlib);
-    if (zlib && inflateInit2(zlib, 16 + MAX_WBITS) == Z_OK) /* 16 asks for gzip's wrapper */
-        return zlib;
-    free(zlib);
-    return NULL;
+    Gzip *gzip = malloc(sizeof *gzip);
+    if (gzip)
+        gzip_begin_member(gzip);
+    return gzip;
+}
+
+static const char *gzip_fault(int result) {
+    return result == ISAL_INCORRECT_CHECKSUM ? "incorrect checksum"
+           : result == ISAL_INVALID_WRAPPER || result == ISAL_UNSUPPORTED_METHOD
+               ? "incorrect header"
+               : "invalid block";
 }
 
 static bool gzip_decode(void *state, Decoding *decoding) {
-    z_stream *zlib = state;
+    Gzip *gzip = state;
+    struct inflate_state *inflate = &gzip->inflate;
     if (decoding->at_boundary) {
         /* Block devices and tar pad the last member with zeros. */
         while (decoding->input.length && !decoding->input.bytes[0])
             decoding_advance(decoding, 1, 0);
         if (!decoding->input.length)
             return true;
+        if (decoding->input.bytes[0] != '\x1f')
+            return decoding_fail(decoding, gzip_fault(ISAL_INVALID_WRAPPER));
     }
-    uInt length = MIN(decoding->input.length, UINT_MAX), room = MIN(decoding->room, UINT_MAX);
-    zlib->next_in = (const Bytef *)decoding->input.bytes;
-    zlib->avail_in = length;
-    zlib->next_out = (Bytef *)decoding->output;
-    zlib->avail_out = room;
-    int result = inflate(zlib, Z_NO_FLUSH);
-    decoding_advance(decoding, length - zlib->avail_in, room - zlib->avail_out);
-    decoding->at_boundary = result == Z_STREAM_END;
-    if (result == Z_STREAM_END)
-        return inflateReset(zlib) == Z_OK;
-    return result == Z_OK || result == Z_BUF_ERROR || decoding_fail(decoding, zlib->msg);
+    uint32_t length = MIN(decoding->input.length, INT_MAX), room = MIN(decoding->room, INT_MAX);
+    inflate->next_in = (uint8_t *)decoding->input.bytes;
+    inflate->avail_in = length;
+    inflate->next_out = (uint8_t *)decoding->output;
+    inflate->avail_out = room;
+    int result = gzip->has_header ? ISAL_DECOMP_OK : isal_read_gzip_header(inflate, &gzip->header);
+    if ((gzip->has_header = result == ISAL_DECOMP_OK))
+        result = isal_inflate(inflate);
+    decoding_advance(decoding, length - inflate->avail_in, room - inflate->avail_out);
+    decoding->at_boundary = result >= 0 && inflate->block_state == ISAL_BLOCK_FINISH;
+    if (decoding->at_boundary)
+        gzip_begin_member(gzip);
+    return result >= 0 || decoding_fail(decoding, gzip_fault(result));
 }
 
-static void gzip_close(void *state) {
-    inflateEnd(state);
-    free(state);
-}
-
-const Codec gzip_codec = {"gzip", gzip_sniff, gzip_open, gzip_decode, gzip_close};
+const Codec gzip_codec = {"gzip", gzip_sniff, gzip_open, gzip_decode, free};
 
 static bool zstd_sniff(Slice start) {
     bool is_skippable_frame =

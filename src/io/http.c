@@ -3,8 +3,8 @@
 #include "base/array.h"
 #include "base/limits.h"
 #include "io/json.h"
+#include "io/libcurl.h"
 
-#include <curl/curl.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,14 +51,14 @@ static void set_limits(CURL *curl, const HttpSettings *settings) {
         settings->connect_timeout_s > 0 ? settings->connect_timeout_s : DEFAULT_CONNECT_TIMEOUT_S;
     double stall_s =
         settings->stall_timeout_s > 0 ? settings->stall_timeout_s : DEFAULT_STALL_TIMEOUT_S;
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, whole_ms(connect_s));
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, whole_ms(MAX(settings->timeout_s, 0)));
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (whole_ms(stall_s) + 999) / 1000);
+    libcurl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, whole_ms(connect_s));
+    libcurl.easy_setopt(curl, CURLOPT_TIMEOUT_MS, whole_ms(MAX(settings->timeout_s, 0)));
+    libcurl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    libcurl.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (whole_ms(stall_s) + 999) / 1000);
 }
 
 static bool set_text(CURL *curl, CURLoption option, const char *text) {
-    return !text || curl_easy_setopt(curl, option, text) == CURLE_OK;
+    return !text || libcurl.easy_setopt(curl, option, text) == CURLE_OK;
 }
 
 /* A proxy's loopback is not ours. This setting replaces the environment's, so it includes that. */
@@ -78,9 +78,9 @@ static bool keep_loopback_direct(CURL *curl) {
 static bool configure(HttpClient *client, const HttpSettings *settings) {
     CURL *curl = client->curl;
     set_limits(curl, settings);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->detail);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    libcurl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, client->detail);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     for (size_t i = 0; i < settings->credential_count; i++) {
         Credential copy = settings->credentials[i];
         copy.value = arena_copy(&client->arena, slice_of(copy.value));
@@ -88,7 +88,7 @@ static bool configure(HttpClient *client, const HttpSettings *settings) {
         ARRAY_PUSH(&client->arena, client->credentials, copy);
     }
     if (settings->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+        libcurl.easy_setopt(curl, CURLOPT_CAPATH, NULL);
     /* The curl program heeds this variable, but the library does not. */
     const char *authorities = settings->ca_file ? settings->ca_file : getenv("SSL_CERT_FILE");
     return keep_loopback_direct(curl) && set_text(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
@@ -106,8 +106,10 @@ HttpClient *http_client_new(const HttpSettings *settings, Error *error) {
             return NULL;
         }
     }
+    if (!libcurl_load(error))
+        return NULL;
     HttpClient *client = calloc(1, sizeof *client);
-    if (!client || !(client->curl = curl_easy_init()) || !configure(client, settings)) {
+    if (!client || !(client->curl = libcurl.easy_init()) || !configure(client, settings)) {
         http_client_free(client);
         error_set(error, "libcurl could not be set up");
         return NULL;
@@ -120,7 +122,7 @@ HttpClient *http_client_new(const HttpSettings *settings, Error *error) {
 void http_client_free(HttpClient *client) {
     if (!client)
         return;
-    curl_easy_cleanup(client->curl);
+    libcurl.easy_cleanup(client->curl);
     arena_free(&client->arena);
     free(client);
 }
@@ -128,12 +130,12 @@ void http_client_free(HttpClient *client) {
 /* libcurl's details name hosts and files. Where a URL is at fault, they could quote a secret. */
 static bool fail_transfer(const HttpClient *client, CURLcode result, Error *error) {
     bool is_safe = client->detail[0] && result != CURLE_URL_MALFORMAT;
-    return error_set(error, "%s", is_safe ? client->detail : curl_easy_strerror(result));
+    return error_set(error, "%s", is_safe ? client->detail : libcurl.easy_strerror(result));
 }
 
 static int status_of(const HttpClient *client) {
     long status = 0;
-    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    libcurl.easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
     return (int)status;
 }
 
@@ -152,7 +154,7 @@ static bool name_url(const HttpClient *client, const char *url, Error *error) {
     Arena scratch = {0};
     const char *last = NULL;
     if (client && http_is_url(url))
-        curl_easy_getinfo(client->curl, CURLINFO_EFFECTIVE_URL, &last);
+        libcurl.easy_getinfo(client->curl, CURLINFO_EFFECTIVE_URL, &last);
     if (last && http_is_url(last) && strcmp(last, url) != 0 && !url_same_server(url, last))
         error_prefix(error, "redirected to %s", url_server(&scratch, last));
     error_prefix(error, "%s", url_public(&scratch, url));
@@ -181,13 +183,13 @@ static CURLcode set_target(HttpClient *client, const RedirectChain *chain) {
         if (url_same_server(chain->url, given->server ? given->server : chain->first_url))
             values[given->kind] = given->value;
     }
-    curl_easy_setopt(client->curl, CURLOPT_HTTPAUTH,
-                     values[CREDENTIAL_TOKEN] ? CURLAUTH_BEARER : CURLAUTH_BASIC);
+    libcurl.easy_setopt(client->curl, CURLOPT_HTTPAUTH,
+                        values[CREDENTIAL_TOKEN] ? CURLAUTH_BEARER : CURLAUTH_BASIC);
     CURLcode result = chain->redirects > MAX_REDIRECTS
                           ? CURLE_TOO_MANY_REDIRECTS
-                          : curl_easy_setopt(client->curl, CURLOPT_URL, chain->url);
+                          : libcurl.easy_setopt(client->curl, CURLOPT_URL, chain->url);
     for (size_t kind = 0; result == CURLE_OK && kind < CREDENTIAL_KINDS; kind++)
-        result = curl_easy_setopt(client->curl, options[kind], values[kind]);
+        result = libcurl.easy_setopt(client->curl, options[kind], values[kind]);
     return result;
 }
 
@@ -196,7 +198,7 @@ static CURLcode set_target(HttpClient *client, const RedirectChain *chain) {
 static bool take_redirect(Arena *arena, const HttpClient *client, RedirectChain *chain) {
     const char *next = NULL;
     int status = status_of(client);
-    curl_easy_getinfo(client->curl, CURLINFO_REDIRECT_URL, &next);
+    libcurl.easy_getinfo(client->curl, CURLINFO_REDIRECT_URL, &next);
     if (!next || status / 100 != 3 || !(chain->is_get || status == 307 || status == 308))
         return false;
     /* The first URL's own server keeps the login that stands in that URL. */
@@ -214,26 +216,27 @@ static CURLcode perform(HttpClient *client, const HttpRequest *request, Response
     bool is_get = !request->method || strcmp(request->method, "GET") == 0;
     struct curl_slist *headers = NULL;
     if (is_get) {
-        curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+        libcurl.easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     } else {
         const char *type = request->content_type ? request->content_type : "application/json";
-        headers = curl_slist_append(NULL, arena_printf(body->arena, "Content-Type: %s", type));
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.length ? request->body.bytes : "");
+        headers = libcurl.slist_append(NULL, arena_printf(body->arena, "Content-Type: %s", type));
+        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
+        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDS,
+                            request->body.length ? request->body.bytes : "");
     }
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, is_get ? NULL : request->method);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
+    libcurl.easy_setopt(curl, CURLOPT_CUSTOMREQUEST, is_get ? NULL : request->method);
+    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    libcurl.easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    libcurl.easy_setopt(curl, CURLOPT_WRITEDATA, body);
     RedirectChain chain = {request->url, request->url, is_get, 0};
     CURLcode result;
     do {
         body->bytes.count = 0;
         if ((result = set_target(client, &chain)) == CURLE_OK)
-            result = curl_easy_perform(curl);
+            result = libcurl.easy_perform(curl);
     } while (result == CURLE_OK && take_redirect(body->arena, client, &chain));
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
-    curl_slist_free_all(headers);
+    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    libcurl.slist_free_all(headers);
     return result;
 }
 
@@ -274,8 +277,8 @@ typedef struct {
 static void close_download(void *context) {
     Download *download = context;
     if (download->multi) {
-        curl_multi_remove_handle(download->multi, download->client->curl);
-        curl_multi_cleanup(download->multi);
+        libcurl.multi_remove_handle(download->multi, download->client->curl);
+        libcurl.multi_cleanup(download->multi);
     }
     http_client_free(download->client);
     arena_free(&download->arena);
@@ -286,12 +289,12 @@ static bool await_bytes(Download *download, Error *error) {
     download->body.bytes.count = download->given = 0;
     while (!download->has_ended && !download->body.bytes.count) {
         int running, queued;
-        CURLMcode result = curl_multi_perform(download->multi, &running);
+        CURLMcode result = libcurl.multi_perform(download->multi, &running);
         if (result == CURLM_OK && running && !download->body.bytes.count)
-            result = curl_multi_poll(download->multi, NULL, 0, POLL_MS, NULL);
+            result = libcurl.multi_poll(download->multi, NULL, 0, POLL_MS, NULL);
         if (result != CURLM_OK)
-            return error_set(error, "%s", curl_multi_strerror(result));
-        const CURLMsg *ending = curl_multi_info_read(download->multi, &queued);
+            return error_set(error, "%s", libcurl.multi_strerror(result));
+        const CURLMsg *ending = libcurl.multi_info_read(download->multi, &queued);
         download->has_ended = !running;
         if (ending && ending->data.result != CURLE_OK)
             return fail_transfer(download->client, ending->data.result, error);
@@ -313,12 +316,12 @@ static ptrdiff_t read_download(void *context, void *buffer, size_t size, Error *
 /* Goes as far as the first bytes; of a redirect, to the end. */
 static bool ask_for_download(Download *download, const RedirectChain *chain, Error *error) {
     HttpClient *client = download->client;
-    curl_multi_remove_handle(download->multi, client->curl);
+    libcurl.multi_remove_handle(download->multi, client->curl);
     download->has_ended = false;
     CURLcode result = set_target(client, chain);
     if (result != CURLE_OK)
         return fail_transfer(client, result, error);
-    if (curl_multi_add_handle(download->multi, client->curl) != CURLM_OK)
+    if (libcurl.multi_add_handle(download->multi, client->curl) != CURLM_OK)
         return error_no_memory(error);
     do {
         if (!await_bytes(download, error))
@@ -334,8 +337,8 @@ static bool start_download(Download *download, const char *url, HttpSettings set
     settings.timeout_s = 0;
     if (!(download->client = http_client_new(&settings, error)))
         return false;
-    curl_easy_setopt(download->client->curl, CURLOPT_WRITEDATA, &download->body);
-    if (!(download->multi = curl_multi_init()))
+    libcurl.easy_setopt(download->client->curl, CURLOPT_WRITEDATA, &download->body);
+    if (!(download->multi = libcurl.multi_init()))
         return error_no_memory(error);
     RedirectChain chain = {url, url, true, 0};
     do {
@@ -356,7 +359,7 @@ bool http_download(const char *url, const HttpSettings *settings, Input *input, 
         return false;
     }
     curl_off_t length = 0;
-    curl_easy_getinfo(download->client->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    libcurl.easy_getinfo(download->client->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     *total_bytes = (double)MAX(length, 0);
     *input = (Input){download, read_download, close_download};
     return true;

@@ -1,11 +1,23 @@
 #include "io/http_server.h"
 
 #include "base/c_locale.h"
+#include "io/late.h"
 
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* clang-format off */
+#define LIBMICROHTTPD_FUNCTIONS(F) \
+    F(MHD_, add_response_header) F(MHD_, create_response_from_buffer_with_free_callback_cls) \
+    F(MHD_, destroy_response) F(MHD_, get_connection_info) F(MHD_, lookup_connection_value) \
+    F(MHD_, queue_response) F(MHD_, start_daemon) F(MHD_, stop_daemon)
+/* clang-format on */
+
+static struct { LIBMICROHTTPD_FUNCTIONS(LATE_POINTER) } libmicrohttpd;
+
+LATE_LOADER(static, libmicrohttpd, LIBMICROHTTPD_FILE, LIBMICROHTTPD_FUNCTIONS)
 
 enum {
     MAX_CLIENTS = 128,
@@ -27,11 +39,11 @@ struct HttpServer {
 };
 
 const char *request_header(const ServerRequest *request, const char *name) {
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+    return libmicrohttpd.lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 const char *request_argument(const ServerRequest *request, const char *name) {
-    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    return libmicrohttpd.lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
 static ClientSlot *slot_of(HttpServer *server, const struct MHD_Connection *connection) {
@@ -47,9 +59,9 @@ static void admit_client(HttpServer *server, struct MHD_Connection *connection) 
     for (size_t i = 0; i < MAX_CLIENTS; i++)
         stalest = server->slots[i].turn < stalest->turn ? &server->slots[i] : stalest;
     const union MHD_ConnectionInfo *info =
-        stalest->connection
-            ? MHD_get_connection_info(stalest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-            : NULL;
+        stalest->connection ? libmicrohttpd.get_connection_info(stalest->connection,
+                                                                MHD_CONNECTION_INFO_CONNECTION_FD)
+                            : NULL;
     if (info)
         shutdown(info->connect_fd, SHUT_RDWR);
     *stalest = (ClientSlot){connection, ++server->turns};
@@ -78,7 +90,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, Reply reply
                                       {"Referrer-Policy", "no-referrer"},
                                       {reply.header, reply.header_value}};
     struct MHD_Response *response =
-        reply.body ? MHD_create_response_from_buffer_with_free_callback_cls(
+        reply.body ? libmicrohttpd.create_response_from_buffer_with_free_callback_cls(
                          reply.body->length, reply.body->text, release_body, reply.body)
                    : NULL;
     if (!response) {
@@ -87,10 +99,11 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, Reply reply
     }
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(headers) && headers[i][0]; i++)
-        is_whole &= MHD_add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
+        is_whole &=
+            libmicrohttpd.add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
     enum MHD_Result result =
-        is_whole ? MHD_queue_response(connection, reply.status, response) : MHD_NO;
-    MHD_destroy_response(response);
+        is_whole ? libmicrohttpd.queue_response(connection, reply.status, response) : MHD_NO;
+    libmicrohttpd.destroy_response(response);
     return result;
 }
 
@@ -116,15 +129,15 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
 }
 
 HttpServer *http_server_start(int listener, RequestHandler *handler, void *context, Error *error) {
-    HttpServer *server = calloc(1, sizeof *server);
-    if (!server) {
+    HttpServer *server = NULL;
+    if (!libmicrohttpd_load(error) ||
+        !((server = calloc(1, sizeof *server)) || error_no_memory(error))) {
         close(listener);
-        error_no_memory(error);
         return NULL;
     }
     server->handler = handler;
     server->context = context;
-    server->daemon = MHD_start_daemon(
+    server->daemon = libmicrohttpd.start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, take_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_CONNECTION, note_connection, server,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CLIENTS + CLOSING_CLIENTS),
@@ -138,6 +151,6 @@ HttpServer *http_server_start(int listener, RequestHandler *handler, void *conte
 
 void http_server_stop(HttpServer *server) {
     if (server)
-        MHD_stop_daemon(server->daemon);
+        libmicrohttpd.stop_daemon(server->daemon);
     free(server);
 }

@@ -17,7 +17,7 @@ bool part_is_clutter(Slice path) {
 static int compare_parts(const void *first, const void *second) {
     const Part *a = first, *b = second;
     int order = strcmp(a->path, b->path);
-    return order ? order : COMPARE(a->entry, b->entry);
+    return order ? order : COMPARE(a->entry.number, b->entry.number);
 }
 
 void parts_sort(Parts *parts) {

@@ -5,9 +5,14 @@
 #include "io/stream.h"
 
 typedef struct {
+    size_t number;
+    int64_t offset; /* of its header; 0: it is found by counting */
+} ArchivePlace;
+
+typedef struct {
     const char *path;
     uint64_t stored_bytes;
-    size_t entry;      /* its number in an archive */
+    ArchivePlace entry;
     double modified_s; /* since 1970, NaN in an archive, or if a store does not say */
     const char *fault; /* why a folder could not be listed, which then stands as a part; or NULL */
 } Part;
@@ -34,5 +39,5 @@ bool archive_sniff(Slice head);
 Archive *archive_open(Arena *arena, int descriptor, Parts *parts, Error *error);
 /* Another reader of the same descriptor, for another thread. NULL if memory runs out. */
 Archive *archive_share(Arena *arena, const Archive *archive);
-bool archive_open_entry(Archive *archive, size_t entry, Input *input, Error *error);
+bool archive_open_entry(Archive *archive, ArchivePlace entry, Input *input, Error *error);
 void archive_close(Archive *archive);

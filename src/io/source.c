@@ -110,7 +110,7 @@ static Stream *open_file(Source *source, const char *name, const char *fault, Er
     return NULL;
 }
 
-static Stream *open_entry(Source *source, Archive *archive, size_t entry, const char *name,
+static Stream *open_entry(Source *source, Archive *archive, ArchivePlace entry, const char *name,
                           Error *error) {
     Input input;
     if (archive_open_entry(archive, entry, &input, error))

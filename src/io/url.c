@@ -1,35 +1,38 @@
 #include "io/url.h"
 
-#include <curl/curl.h>
+#include "io/libcurl.h"
+
 #include <strings.h>
 
 /* A result of libcurl's that is absent gives "". */
 static const char *adopt(Arena *arena, char *text) {
     const char *copy = arena_copy(arena, slice_of(text ? text : ""));
-    curl_free(text);
+    libcurl.free(text);
     return copy;
 }
 
 static const char *part_of(Arena *arena, CURLU *parsed, CURLUPart part, unsigned flags) {
     char *text = NULL;
-    arena->exhausted |= curl_url_get(parsed, part, &text, flags) == CURLUE_OUT_OF_MEMORY;
+    arena->exhausted |= libcurl.url_get(parsed, part, &text, flags) == CURLUE_OUT_OF_MEMORY;
     return adopt(arena, text);
 }
 
 static CURLU *parse(Arena *arena, const char *text, unsigned flags) {
-    CURLU *parsed = curl_url();
+    if (!libcurl_load(&(Error){0}))
+        return NULL;
+    CURLU *parsed = libcurl.url();
     CURLUcode result =
-        parsed ? curl_url_set(parsed, CURLUPART_URL, text, flags) : CURLUE_OUT_OF_MEMORY;
+        parsed ? libcurl.url_set(parsed, CURLUPART_URL, text, flags) : CURLUE_OUT_OF_MEMORY;
     if (result == CURLUE_OK)
         return parsed;
     arena->exhausted |= result == CURLUE_OUT_OF_MEMORY;
-    curl_url_cleanup(parsed);
+    libcurl.url_cleanup(parsed);
     return NULL;
 }
 
 static const char *take_part(Arena *arena, CURLU *parsed, CURLUPart part) {
     const char *text = part_of(arena, parsed, part, 0);
-    curl_url_set(parsed, part, NULL, 0);
+    libcurl.url_set(parsed, part, NULL, 0);
     return text;
 }
 
@@ -43,7 +46,7 @@ Url url_parse(Arena *arena, const char *text) {
     Slice origin = slice_of(part_of(arena, parsed, CURLUPART_URL, 0));
     slice_take_end(&origin, "/");
     url.origin = arena_copy(arena, origin);
-    curl_url_cleanup(parsed);
+    libcurl.url_cleanup(parsed);
     return url;
 }
 
@@ -53,6 +56,8 @@ bool http_is_url(const char *location) {
 
 bool url_same_server(const char *url, const char *other) {
     static const CURLUPart parts[] = {CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT};
+    if (!libcurl_load(&(Error){0}))
+        return false;
     Arena scratch = {0};
     CURLU *first = parse(&scratch, url, 0), *second = parse(&scratch, other, 0);
     bool is_same = first && second;
@@ -61,8 +66,8 @@ bool url_same_server(const char *url, const char *other) {
         is_same =
             *part && strcasecmp(part, part_of(&scratch, second, parts[i], CURLU_DEFAULT_PORT)) == 0;
     }
-    curl_url_cleanup(first);
-    curl_url_cleanup(second);
+    libcurl.url_cleanup(first);
+    libcurl.url_cleanup(second);
     arena_free(&scratch);
     return is_same;
 }
@@ -91,7 +96,9 @@ const char *url_public(Arena *arena, const char *url) {
 }
 
 const char *url_escaped(Arena *arena, const char *name) {
-    char *text = curl_easy_escape(NULL, name, 0);
+    if (!libcurl_load(&(Error){0}))
+        return ""; /* the request will fail, and say why */
+    char *text = libcurl.easy_escape(NULL, name, 0);
     arena->exhausted |= !text;
     return adopt(arena, text);
 }

@@ -73,3 +73,22 @@ expect_json '.applications | length == 2' explain "$scratch/joined.tar"
 
 zip -qj -P secret "$scratch/locked.zip" "$fixtures/minimal"
 expect_error 1 "locked.zip/minimal: the archive cannot be read (Passphrase" show "$scratch/locked.zip"
+
+# Many entries, written as a stream (sizes after the data), in another order than weir reads them.
+python3 - "$fixtures/minimal" "$scratch/many.tar" >"$scratch/many.zip" <<'PYTHON'
+import io, sys, tarfile, zipfile
+log = open(sys.argv[1], "rb").read()
+class Pipe:
+    write, flush = sys.stdout.buffer.write, sys.stdout.buffer.flush
+with zipfile.ZipFile(Pipe, "w") as packed, tarfile.open(sys.argv[2], "w") as tar:
+    for at in range(3000, 0, -1):
+        data = b"no PK\3\4" if at % 100 else log.replace(b'"App Name":"', b'"App Name":"%d ' % at)
+        member = tarfile.TarInfo("long" * (at % 70) + str(at))
+        member.size = len(data)
+        tar.addfile(member, io.BytesIO(data))
+        packed.writestr(member.name, data, 12 if at == 500 else at % 3 // 2 * 8)
+PYTHON
+for archive in "$scratch"/many.{tar,zip}; do
+    expect_json '.counts == {applications: 30, failed: 0, filtered: 0, other_files: 2970} and
+        all(.applications[]; (.id | sub("(long)*"; "")) == (.name | split(" ")[0]))' explain "$archive"
+done

@@ -29,10 +29,6 @@ for flag in --json --dot --flow; do
     fi
 done
 
-mkdir "$scratch/many"
-touch "$scratch"/many/{1..2001}
-tar -cf "$scratch/many.tar" -C "$scratch" many
-expect_error 1 "more files than the limit of 2000" show "$scratch/many.tar"
 expect_error 1 "input:2: the event is longer than the limit of 256 MiB" show - < <(
     printf '[\n{"ph": "X", "name": "'
     head -c $((257 << 20)) /dev/zero

@@ -136,6 +136,23 @@ static void every_codec_reads_concatenated_streams_in_pieces_of_any_size(void **
     for_each_sample(*state, check_concatenated);
 }
 
+/* bgzip and pigz write many members, and a header may then lie across the end of a read. */
+static void a_gzip_header_may_be_split_anywhere(void **state) {
+    Samples *samples = *state;
+    static const char header[] = "\x1f\x8b\x08\x1c\0\0\0\0\0\3\2\0xxname\0comment";
+    Slice body = slice_after(samples->gzip.packed, 10), first = samples->gzip.packed;
+    size_t read_bytes = 128 << 10, most = read_bytes + sizeof header + body.length;
+    for (size_t before = 0; before <= sizeof header + 12; before++) {
+        char *packed = ARENA_NEW(&samples->arena, char, most),
+             *second = packed + read_bytes - before;
+        memcpy(packed, first.bytes, first.length);
+        memcpy(second, header, sizeof header);
+        memcpy(second + sizeof header, body.bytes, body.length);
+        assert_whole(unpack((Slice){packed, most - before}, samples->buffer, MOST_BYTES),
+                     repeated(&samples->arena, samples->gzip.plain, 2));
+    }
+}
+
 static void check_damaged(Slice damaged, bool is_only_cut, void *context) {
     const Sample *sample = context;
     enum {
@@ -203,6 +220,7 @@ static void other_compression_is_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_codec_reads_concatenated_streams_in_pieces_of_any_size),
+        cmocka_unit_test(a_gzip_header_may_be_split_anywhere),
         cmocka_unit_test(cut_data_gives_its_start_and_damaged_data_an_error),
         cmocka_unit_test(whole_blocks_before_a_cut_are_kept),
         cmocka_unit_test(a_wrong_checksum_names_its_block),
