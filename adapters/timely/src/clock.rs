@@ -61,16 +61,30 @@ impl CpuReading {
 
 #[cfg(unix)]
 fn thread_cpu_time() -> Option<Nanos> {
+    cpu_time(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+#[cfg(unix)]
+pub fn process_cpu_time() -> Option<Nanos> {
+    cpu_time(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+#[cfg(unix)]
+fn cpu_time(clock: libc::clockid_t) -> Option<Nanos> {
     let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
     // SAFETY: the pointer is to a timespec, for which all zeros are valid.
-    let (status, time) = unsafe {
-        (libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, time.as_mut_ptr()), time.assume_init())
-    };
+    let (status, time) =
+        unsafe { (libc::clock_gettime(clock, time.as_mut_ptr()), time.assume_init()) };
     (status == 0).then(|| nanos(Duration::new(time.tv_sec as u64, time.tv_nsec as u32)))
 }
 
 #[cfg(not(unix))]
 fn thread_cpu_time() -> Option<Nanos> {
+    None
+}
+
+#[cfg(not(unix))]
+pub fn process_cpu_time() -> Option<Nanos> {
     None
 }
 

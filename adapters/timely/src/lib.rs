@@ -8,13 +8,16 @@
 //! .unwrap();
 //! ```
 //!
-//! Nothing here fails or waits for the trace's reader: trouble is one line on standard error, and
+//! Tracing never fails or waits for the trace's reader: trouble is one line on standard error, and
 //! events that cannot be written are dropped and counted.
+//!
+//! A program whose state is in [`Keyed`] operators can also be rescaled as it runs: see [`Pool`].
 
 mod clock;
 mod graph;
 mod json;
 mod messages;
+mod pool;
 mod sink;
 mod steps;
 mod timeline;
@@ -30,6 +33,12 @@ use timely::order::Product;
 use timely::progress::Timestamp;
 use timely::worker::Worker;
 
+use pool::idle::IdleMeter;
+#[cfg(feature = "disk")]
+pub use pool::OnDisk;
+pub use pool::{
+    CacheCounters, Context, Event, InMemory, Keyed, Pacing, Pool, PoolConfig, Side, Store,
+};
 use steps::{ProgressMessage, Steps};
 
 const DEFAULT_DISK_BYTES: u64 = 256 << 20;
@@ -104,16 +113,20 @@ impl Tracer {
         let seat =
             writer::join(&self.destination, self.disk_bytes, worker.index(), worker.peers())?;
         let mut steps = Steps::new(seat, timer);
+        let mut idle = IdleMeter::new(timer.elapsed());
         let progress = ProgressQueue::default();
         let flushers: Vec<Flusher> =
             self.progress_hooks.iter().filter_map(|hook| hook(&mut registry, &progress)).collect();
-        registry.insert::<TimelyEventBuilder, _>("timely", move |now, events| match events {
-            Some(events) => {
-                // Timely flushes its logs in no fixed order.
-                flushers.iter().for_each(|flush| flush());
-                steps.take(*now, events, &mut progress.borrow_mut());
+        registry.insert::<TimelyEventBuilder, _>("timely", move |now, events| {
+            idle.take(*now, events);
+            match events {
+                Some(events) => {
+                    // Timely flushes its logs in no fixed order.
+                    flushers.iter().for_each(|flush| flush());
+                    steps.take(*now, events, &mut progress.borrow_mut());
+                }
+                None => steps.end_step(*now),
             }
-            None => steps.end_step(*now),
         });
         Ok(())
     }

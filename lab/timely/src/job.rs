@@ -83,13 +83,13 @@ fn stage<'scope, T: Timestamp>(
 }
 
 /// A fixed amount of arithmetic, which takes about that long.
-fn compute(cost_s: f64) {
+pub fn compute(cost_s: f64) {
     let step = |state: u64, _| black_box(state.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ state >> 31);
     (0..(cost_s * 4e8) as u64).fold(1, step);
 }
 
 /// As for a database's answer. What it oversleeps, up to a point, is taken off the next wait.
-fn wait(owed_s: &mut f64, cost_s: f64) {
+pub fn wait(owed_s: &mut f64, cost_s: f64) {
     *owed_s += cost_s;
     if *owed_s > 0.0 {
         let start = Instant::now();

@@ -2,7 +2,9 @@
 //!
 //! Usage: weir-lab [TIMELY'S FLAGS] [KEY=VALUE...]
 
+mod elastic;
 mod job;
+mod queries;
 mod settings;
 
 use std::collections::VecDeque;
@@ -93,8 +95,11 @@ fn main() -> Result<(), String> {
     let (keys, flags): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|a| a.contains('='));
     let settings = Arc::new(Settings::parse(&keys)?);
     let workers = timely::execute_from_args(flags.into_iter(), move |worker| {
-        let tracer = weir_timely::Tracer::new(&settings.trace).timestamp::<u64>();
+        let tracer = weir_timely::Tracer::new(settings.text("trace")).timestamp::<u64>();
         tracer.disk_bytes(settings.get("disk") as u64).attach(worker);
+        if !settings.text("query").is_empty() {
+            return elastic::run(worker, &settings);
+        }
         let rounds = run(worker, &settings);
         if worker.index() == 0 {
             report(&rounds, &settings);

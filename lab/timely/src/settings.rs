@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 /// Costs are microseconds for each record. docs/lab.md explains the keys.
-const DEFAULTS: [(&str, f64); 17] = [
+const DEFAULTS: &[(&str, f64)] = &[
     ("seconds", 3.0),
     ("round", 400.0),
     ("ahead", 1.0),
@@ -22,10 +22,26 @@ const DEFAULTS: [(&str, f64); 17] = [
     ("nap", 0.0),
     ("disk", 256e6),
     ("at", f64::INFINITY),
+    ("active", f64::INFINITY),
+    ("feeders", 1.0),
+    ("cost", 0.0),
+    ("keys", 1e5),
+    ("words", 0.0),
+    ("fill", 0.0),
+    ("cache", 16e6),
+    ("bins", 1024.0),
+    ("batch", 0.0),
+    ("rebalance", 1.0),
+    ("rescale", 0.0),
+    ("double", f64::INFINITY),
+    ("halve", f64::INFINITY),
+    ("heat", 0.0),
+    ("rounds", f64::INFINITY),
 ];
+const TEXTS: [&str; 5] = ["trace", "query", "listen", "token", "store"];
 
 pub struct Settings {
-    pub trace: String,
+    texts: HashMap<String, String>,
     pub start: Instant,
     before: HashMap<&'static str, f64>,
     after: HashMap<&'static str, f64>,
@@ -33,18 +49,16 @@ pub struct Settings {
 
 impl Settings {
     pub fn parse(arguments: &[String]) -> Result<Self, String> {
-        let (before, after) = (HashMap::from(DEFAULTS), HashMap::from(DEFAULTS));
-        let mut settings = Self { trace: String::new(), start: Instant::now(), before, after };
+        let [before, after] = [(); 2].map(|()| DEFAULTS.iter().copied().collect());
+        let mut settings = Self { texts: HashMap::new(), start: Instant::now(), before, after };
         for argument in arguments {
             let (key, value) = argument.split_once('=').ok_or(format!("{argument}: no value"))?;
-            if key == "trace" {
-                settings.trace = value.to_owned();
+            if TEXTS.contains(&key) {
+                settings.texts.insert(key.to_owned(), value.to_owned());
                 continue;
             }
-            let (key, _) = DEFAULTS
-                .into_iter()
-                .find(|row| row.0 == key)
-                .ok_or(format!("{key}: no such key"))?;
+            let (key, _) =
+                DEFAULTS.iter().find(|row| row.0 == key).ok_or(format!("{key}: no such key"))?;
             let value = value.parse().map_err(|error| format!("{argument}: {error}"))?;
             settings.after.insert(key, value);
             if settings.before["at"].is_infinite() {
@@ -52,6 +66,10 @@ impl Settings {
             }
         }
         Ok(settings)
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.texts.get(key).map_or("", String::as_str)
     }
 
     pub fn get(&self, key: &str) -> f64 {

@@ -1,0 +1,156 @@
+//! The first half of a keyed operator: it sends each record to the owner of its bin.
+//!
+//! Worker 0's router announces moves, at the frontier of its input. A move at a time applies to
+//! the records *after* that time. So a record can leave as soon as the announcements have reached
+//! its own time, and at rest those at the frontier never wait.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::Hash;
+use std::rc::Rc;
+
+use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+use timely::dataflow::operators::vec::Broadcast;
+use timely::dataflow::operators::{Capability, ConnectLoop, Feedback};
+use timely::dataflow::StreamVec;
+use timely::order::TotalOrder;
+use timely::progress::frontier::MutableAntichain;
+use timely::progress::Timestamp;
+use timely::scheduling::Activator;
+
+use super::member::Member;
+use super::placement::first_owners;
+use super::{bin_of, Move};
+
+/// Each bin's owner.
+type Owners = Rc<[u32]>;
+
+/// The coordinator's hold on worker 0's router.
+pub struct Announcer {
+    /// None once the input has ended, when nothing can move any more.
+    moves: RefCell<Option<Vec<Move>>>,
+    router: Activator,
+}
+
+impl Announcer {
+    /// False if the input has ended.
+    pub fn announce(&self, moves: &[Move]) -> bool {
+        self.router.activate();
+        self.moves.borrow_mut().as_mut().map(|waiting| waiting.extend(moves)).is_some()
+    }
+}
+
+pub struct Routed<'scope, T: Timestamp, D> {
+    pub records: StreamVec<'scope, T, D>,
+    pub moves: StreamVec<'scope, T, Move>,
+    pub route: Route,
+    pub announcer: Rc<Announcer>,
+}
+
+/// The owners at the time of the records that are being sent. Timely partitions a batch within the
+/// call that gives it, so the router need not copy the records to add their destinations.
+#[derive(Clone)]
+pub struct Route(Rc<RefCell<Owners>>);
+
+impl Route {
+    #[inline]
+    pub fn owner_of<K: Hash>(&self, key: &K) -> u64 {
+        let owners = self.0.borrow();
+        owners[bin_of(key, owners.len())].into()
+    }
+}
+
+/// The owners at each time that may still come.
+struct History<T> {
+    first: Owners,
+    /// The owners after a time, in the order of the times.
+    later: VecDeque<(T, Owners)>,
+}
+
+impl<T: Ord> History<T> {
+    fn add(&mut self, after: T, moves: &[Move]) {
+        let mut owners = self.later.back().map_or(&self.first, |(_, owners)| owners).to_vec();
+        moves.iter().for_each(|one| owners[one.bin] = one.to as u32);
+        self.later.push_back((after, owners.into()));
+    }
+
+    fn at(&self, time: &T) -> Owners {
+        let latest = self.later.iter().rfind(|(after, _)| after < time);
+        Rc::clone(latest.map_or(&self.first, |(_, owners)| owners))
+    }
+
+    fn forget_before(&mut self, time: &T) {
+        while self.later.front().is_some_and(|(after, _)| after < time) {
+            self.later.pop_front().into_iter().for_each(|(_, owners)| self.first = owners);
+        }
+    }
+}
+
+/// None if it is empty.
+pub fn earliest<T: Timestamp>(frontier: &MutableAntichain<T>) -> Option<T> {
+    frontier.frontier().first().cloned()
+}
+
+pub fn build<'scope, T: Timestamp + TotalOrder, D: 'static>(
+    records: StreamVec<'scope, T, D>,
+    member: &Member,
+    name: &str,
+) -> Routed<'scope, T, D> {
+    let scope = records.scope();
+    let (announced, moves) = scope.feedback::<Vec<Move>>(Default::default());
+    let moves = moves.broadcast();
+    let mut builder = OperatorBuilder::new(format!("{name} (route)"), scope);
+    let mut input = builder.new_input(records, Pipeline);
+    let (mut output, records) = builder.new_output::<Vec<D>>();
+    // These two connect to nothing, so that Timely sees no cycle.
+    let mut moves_in = builder.new_input_connection(moves.clone(), Pipeline, []);
+    let (mut moves_out, announcements) = builder.new_output_connection::<Vec<Move>, _>([]);
+    let router = scope.activator_for(builder.operator_info().address);
+    let announcer = Rc::new(Announcer { moves: RefCell::new(Some(Vec::new())), router });
+    let first: Owners = first_owners(member.bins, member.active.get()).map(|w| w as u32).collect();
+    let route = Route(Rc::new(RefCell::new(Rc::clone(&first))));
+    let routed = Routed { records, moves, route: route.clone(), announcer: Rc::clone(&announcer) };
+
+    let mut history = History { first, later: VecDeque::new() };
+    let mut held = BTreeMap::<T, (Capability<T>, Vec<Vec<D>>)>::new();
+    let is_first = scope.index() == 0;
+    builder.build(move |mut capabilities| {
+        let mut right_to_announce = capabilities.pop().filter(|_| is_first);
+        move |frontiers| {
+            let (frontier, known_until) = (earliest(&frontiers[0]), earliest(&frontiers[1]));
+            let is_known = |time: &T| known_until.as_ref().is_none_or(|until| time <= until);
+            moves_in.for_each(|stamp, moves| {
+                stamp.least().into_iter().for_each(|time| history.add(time.clone(), moves));
+            });
+            input.for_each(|stamp, batch| {
+                let Some(time) = stamp.least() else { return };
+                let (_, batches) = held
+                    .entry(time.clone())
+                    .or_insert_with(|| (stamp.delayed(time, 0), Vec::new()));
+                batches.push(std::mem::take(batch));
+            });
+            while let Some(entry) = held.first_entry().filter(|entry| is_known(entry.key())) {
+                let (time, mut batches) = entry.remove();
+                route.0.replace(history.at(&time));
+                let mut output = output.activate();
+                batches.iter_mut().for_each(|batch| output.give(&time, batch));
+            }
+            let oldest = held.keys().next().into_iter().chain(&frontier).min();
+            oldest.into_iter().for_each(|time| history.forget_before(time));
+
+            let mut waiting = announcer.moves.borrow_mut();
+            if let (Some(right), Some(moves)) = (&right_to_announce, waiting.as_mut()) {
+                if !moves.is_empty() {
+                    moves_out.activate().give(right, &mut std::mem::take(moves));
+                }
+            }
+            match (&mut right_to_announce, &frontier) {
+                (Some(right), Some(frontier)) => right.downgrade(frontier),
+                _ => (right_to_announce, *waiting) = (None, None),
+            }
+        }
+    });
+    announcements.connect_loop(announced);
+    routed
+}
