@@ -7,20 +7,17 @@ Usage: ./dev bench timely_overhead [PAIRS]
 
 import json
 import shlex
-import shutil
 import sys
-from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from bench.support.harness import finish, heading, in_turns, row, skip
-from lab.processes import in_bash, output
+from bench.support.harness import finish, heading, in_turns, row
+from bench.support.timely import timely_lab
+from lab.processes import output
 
 
 def main(pairs: int = 40) -> None:
-    if not shutil.which("cargo"):
-        skip("Timely needs Rust's cargo")
-    lab = Path(output(in_bash("lab/timely/common.sh", 'timely_build && printf %s "$timely_lab"')))
+    lab = timely_lab()
 
     def loss_row(label: str, job: str, pairs: int, floor: str) -> None:
         def throughput(is_traced: bool) -> float:

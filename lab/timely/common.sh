@@ -7,11 +7,15 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$timely_folder/../../build/cargo}
 timely_lab=$CARGO_TARGET_DIR/release/weir-lab
 
 # Status 1, saying so, without cargo.
-timely_build() {
+timely_has_cargo() {
     command -v cargo >/dev/null || {
         echo "skipped: Timely needs Rust's cargo"
         return 1
     }
+}
+
+timely_build() {
+    timely_has_cargo || return 1
     cargo build --quiet --release --locked --manifest-path "$timely_folder/Cargo.toml" || exit 1
 }
 

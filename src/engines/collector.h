@@ -31,11 +31,9 @@ typedef struct {
 
 /* What a function is given an arena for, it leaves there. */
 typedef struct Collector {
-    double refresh_s; /* how often the engine's metrics change, by default */
-    /* One of these two tells where the engine is: its API, or for a URL that is not of HTTP,
-     * whether that is the engine's by its looks. */
-    const struct RestApi *api;
-    bool (*is_at)(const char *url, const ReadOptions *options);
+    double refresh_s;          /* how often the engine's metrics change, by default */
+    const struct RestApi *api; /* tells where the engine is */
+    bool takes_tcp; /* tcp://HOST:PORT is this engine's, and stands for http://HOST:PORT */
     /* NULL unless the engine answers. What an `earlier` snapshot from there tells need not be asked
      * again; it may be NULL. Both it and the options must outlive the connection. */
     Connection *(*open)(const char *url, const ReadOptions *options, const Snapshot *earlier,

@@ -1,6 +1,7 @@
 #include "engines/live.h"
 
 #include "engines/rest.h"
+#include "io/listener.h"
 
 #include <strings.h>
 
@@ -9,7 +10,10 @@ static bool is_allowed(const Engine *engine, const ReadOptions *options) {
            (!options->format || strcasecmp(options->format, engine->name) == 0);
 }
 
-static bool may_be_at(const RestApi *api, const char *location) {
+static bool may_be_at(const Collector *collector, const char *location) {
+    if (is_tcp_url(location))
+        return collector->takes_tcp;
+    const RestApi *api = collector->api;
     Arena scratch = {0};
     Url url = url_parse(&scratch, location);
     bool may = http_is_url(location) &&
@@ -32,7 +36,7 @@ static Search search_apis(const char *url, const ReadOptions *options, Error *er
     Search search = {.has_client = true};
     for (const Engine *const *at = engines; *at; at++) {
         const RestApi *api = is_allowed(*at, options) ? (*at)->collector->api : NULL;
-        if (!api || !may_be_at(api, url))
+        if (!api || !may_be_at((*at)->collector, url))
             continue;
         Arena scratch = {0};
         Error trouble = {0};
@@ -56,11 +60,6 @@ static Search search_apis(const char *url, const ReadOptions *options, Error *er
 }
 
 static const Engine *find_engine(const char *url, const ReadOptions *options, bool *is_there) {
-    *is_there = true;
-    for (const Engine *const *at = engines; *at; at++)
-        if (is_allowed(*at, options) && (*at)->collector->is_at &&
-            (*at)->collector->is_at(url, options))
-            return *at;
     Search search = search_apis(url, options, &(Error){0});
     rest_close(&search.rest);
     *is_there = search.has_answered;
@@ -128,10 +127,13 @@ static bool read_snapshot(const Engine *engine, Rest *rest, Arena *scratch, Job 
 Probe read_live_job(const char *url, const ReadOptions *options, Job *job, Error *error) {
     Search search = search_apis(url, options, error);
     /* Only an engine's client is given these, so its error is the one that helps. */
-    bool is_meant = options->job || search.names_job || options->token_path ||
+    bool is_meant = is_tcp_url(url) || options->job || search.names_job || options->token_path ||
                     options->credentials_path || options->ca_path || options->certificate_path;
     Arena scratch = {0};
     Probe probe = search.engine && (is_meant || !search.has_client) ? PROBE_FAILED : PROBE_OTHER;
+    if (is_tcp_url(url) && search.engine && search.has_client && !search.rest.status)
+        error_set(error, "%s; only explain --follow and serve listen for workers",
+                  arena_copy(&scratch, slice_of(error->message)));
     if (search.has_answered)
         probe = read_snapshot(search.engine, &search.rest, &scratch, job, error) ? PROBE_READ
                                                                                  : PROBE_FAILED;

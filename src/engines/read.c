@@ -219,10 +219,10 @@ bool read_job_unless(const char *location, const ReadOptions *options, FolderCla
     const Format *format = NULL;
     if (options->format && !(format = format_named(&job->arena, options->format, error)))
         return false;
-    if (is_tcp_url(location))
+    Probe probe = ask_servers(&location, options, job, error);
+    if (probe == PROBE_OTHER && is_tcp_url(location))
         return error_usage(error, "%s: only explain --follow and serve listen for workers",
                            location);
-    Probe probe = ask_servers(&location, options, job, error);
     if (probe != PROBE_OTHER)
         return probe == PROBE_READ && finish_job(job, error);
     Source *source = open_source(location, options, error);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "formats/http_settings.h"
+#include "io/listener.h"
 
 #include <stdlib.h>
 
@@ -31,9 +32,11 @@ static bool connect_client(Rest *rest, Error *error) {
 bool rest_open(Rest *rest, const RestApi *api, const char *url, const ReadOptions *options,
                Error *error) {
     *rest = (Rest){.connection.options = options};
-    if (!http_is_url(url))
+    bool is_tcp = is_tcp_url(url);
+    if (!is_tcp && !http_is_url(url))
         return error_usage(error, "%s: is not the URL of a %s cluster or job", url, api->engine);
-    Url parts = url_parse(&rest->arena, url);
+    Url parts = url_parse(&rest->arena,
+                          is_tcp ? arena_printf(&rest->arena, "http%s", strchr(url, ':')) : url);
     Slice prefix = api->split_url(&rest->arena, parts, &rest->connection.job_id);
     rest->base_url =
         arena_printf(&rest->arena, "%s%.*s", parts.origin, (int)prefix.length, prefix.bytes);

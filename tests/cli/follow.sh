@@ -168,6 +168,7 @@ await grep -q 'came too late for any window' "$scratch/notes"
 expect_error 1 "cannot listen there" explain --follow "tcp://127.0.0.1:$port"
 kill -TERM "$follower"
 finish
+expect_error 1 "only explain --follow" explain "tcp://127.0.0.1:$port"
 
 # A worker that falls silent is passed over, and what it sends afterwards is late.
 listen --wait 500ms
@@ -224,7 +225,6 @@ expect_error 1 "no windows to follow" explain --follow examples/flows/orders.yam
 expect_error 1 "standard input: is not Trace Event JSON" explain --follow - <"$scratch/spark"
 expect_error 1 "ended with no activities" explain --follow - </dev/null
 expect_error 2 "is not tcp://HOST:PORT" explain --follow tcp://localhost:70000
-expect_error 2 "only explain --follow" explain tcp://localhost:9000
 expect_error 2 "one event spans" explain --follow "$whole" --window 1ns
 # An event with no end, from before the machine's clock was set.
 echo '[{"ph":"B","pid":1,"tid":1,"ts":5},{"ph":"X","pid":1,"tid":2,"ts":1.8e15,"dur":9}]' >"$scratch/open"

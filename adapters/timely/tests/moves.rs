@@ -217,6 +217,11 @@ fn has_moved(rows: &[Vec<Row>], operator: u8) -> bool {
 }
 
 fn main() {
+    // The other workers would wait for ever.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!("{panic}");
+        std::process::exit(1);
+    }));
     if std::env::var_os("WEIR_SECOND").is_some() {
         let arguments: Vec<String> = std::env::args().collect();
         let rows = run_as_process(1, &arguments[1], arguments[2].parse().unwrap());

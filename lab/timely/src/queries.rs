@@ -67,7 +67,8 @@ fn words<'s>(events: Numbers<'s>, pool: &Pool, settings: &Settings) -> Numbers<'
     let [keys, heat, size] = ["keys", "heat", "round"].map(|key| settings.get(key) as u64);
     let (hot_percent, mut pay) = ((settings.get("hot") * 100.0) as u64, costly(settings));
     let all = (0..).map(|number| format!("hot{number}"));
-    let hot: Vec<String> = all.filter(|word| pool.bin_of(word) % 12 == 0).take(HOT_KEYS).collect();
+    let hot: Vec<String> =
+        all.filter(|word| pool.bin_of(word).is_multiple_of(12)).take(HOT_KEYS).collect();
     let word = move |event: u64| match event >= heat * size && digest(event) % 100 < hot_percent {
         true => hot[event as usize % HOT_KEYS].clone(),
         false => format!("word{}", digest((event, 1)) % keys),
@@ -106,7 +107,8 @@ fn q5<'s>(events: Numbers<'s>, pool: &Pool, mut pay: impl FnMut() + 'static) -> 
     let count = move |cx: &mut Context<u64, u64, _>, counts: &mut BTreeMap<u64, u64>, event| {
         if let Event::Record(()) = event {
             pay();
-            for end in (1..=WINDOW / SLIDE).map(|later| (cx.time() / SLIDE + later) * SLIDE - 1) {
+            let pane = cx.time() / SLIDE;
+            for end in (1..=WINDOW / SLIDE).map(|later| (pane + later) * SLIDE - 1) {
                 *counts.entry(end).or_default() += 1;
                 cx.wake_at(end);
             }

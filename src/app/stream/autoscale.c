@@ -8,6 +8,7 @@
 #include "engines/live.h"
 #include "engines/read.h"
 #include "io/http.h"
+#include "io/listener.h"
 #include "report/stream/entries.h"
 #include "service/autoscale.h"
 #include "service/command_actuator.h"
@@ -129,6 +130,8 @@ static bool replay(const char *source, const Options *options, DecisionLog *log,
 
 /* NULL for a source that is replayed. */
 static const Engine *live_engine(const char *source, const Options *options) {
+    if (is_tcp_url(source))
+        return engine_meant_at(source, &options->read);
     if (!http_is_url(source))
         return engine_at(source, &options->read);
     return prometheus_is_at(source, &options->read) ? NULL

@@ -22,8 +22,6 @@ const STATES: TableDefinition<Bytes, Bytes> = TableDefinition::new("states");
 /// Changes are committed when there are so many, which takes a millisecond or two.
 const MOST_CHANGES: usize = 256;
 const MOST_CHANGED_BYTES: usize = 1 << 20;
-/// The part of a B-tree's pages that random insertions fill.
-const FILL: f64 = std::f64::consts::LN_2;
 
 /// A file for each operator and worker, behind a cache. It holds more than fits in memory.
 ///
@@ -188,7 +186,7 @@ impl<K: ExchangeData, S: ExchangeData + Default> Store<K, S> for OnDisk<K, S> {
     fn cache(&self) -> Option<CacheCounters> {
         Some(CacheCounters {
             used_bytes: self.database.cache_stats().used_bytes() as u64,
-            state_bytes: (self.bin_bytes.iter().sum::<u64>() as f64 / FILL) as u64,
+            state_bytes: self.bin_bytes.iter().sum(),
             ..self.counters
         })
     }

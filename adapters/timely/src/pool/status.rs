@@ -29,6 +29,8 @@ pub struct Counters {
     backlog: Option<u64>,
     cpu_s: f64,
     cache: Option<CacheCounters>,
+    /// For each of the latest records.
+    store_s: Option<f64>,
     workers: Vec<WorkerCounters>,
 }
 
@@ -39,10 +41,19 @@ struct WorkerCounters {
     events: u64,
 }
 
+/// Of what is recent, from one survey to the next.
+const KEPT: f64 = 0.9;
+
+fn caches(reports: &[Report]) -> impl Iterator<Item = CacheCounters> + '_ {
+    reports.iter().flat_map(|report| &report.operators).filter_map(|operator| operator.cache)
+}
+
 /// Sums the surveys since the bins last settled.
 #[derive(Default)]
 pub struct Tally {
-    pub counters: Counters,
+    counters: Counters,
+    /// Of late: seconds in the stores, and records.
+    recent: (f64, f64),
     /// The part of the time between the last two surveys that the busiest worker was busy.
     pub peak_busy: Option<f64>,
     last: Vec<Report>,
@@ -63,6 +74,7 @@ impl Tally {
         let inputs = || reports.iter().filter_map(|report| report.input);
         let is_told = inputs().next().is_some();
         self.peak_busy = None;
+        let records_before = counters.records;
         for ((worker, now), last) in counters.workers.iter_mut().zip(&reports).zip(&self.last) {
             let span_s = now.age_s - last.age_s;
             let busy_s =
@@ -80,13 +92,19 @@ impl Tally {
         counters.backlog = inputs().filter_map(|(_, backlog)| backlog).reduce(|a, b| a + b);
         counters.cpu_s =
             reports.iter().map(|report| report.cpu_s).sum::<f64>() / reports.len() as f64;
+        if !self.last.is_empty() {
+            let store_s = |all: &[Report]| caches(all).map(|cache| cache.busy_s).sum::<f64>();
+            let (seconds, records) = &mut self.recent;
+            *seconds = KEPT * *seconds + store_s(&reports) - store_s(&self.last);
+            *records = KEPT * *records + (counters.records - records_before) as f64;
+            counters.store_s = Some(*seconds / *records).filter(|each_s| *each_s > 0.0);
+        }
         self.last = reports;
     }
 
     /// With the active workers alone.
     pub fn of_active(&self, active: usize) -> Counters {
-        let operators = self.last.iter().take(active).flat_map(|report| &report.operators);
-        let cache = operators.filter_map(|operator| operator.cache).reduce(|a, b| CacheCounters {
+        let cache = caches(&self.last[..active]).reduce(|a, b| CacheCounters {
             hits: a.hits + b.hits,
             misses: a.misses + b.misses,
             busy_s: a.busy_s + b.busy_s,

@@ -43,7 +43,7 @@ pub struct CacheCounters {
     pub cache_bytes: u64,
     /// What it holds.
     pub used_bytes: u64,
-    /// What it would hold if it held all the state.
+    /// The size of all keys and states.
     pub state_bytes: u64,
 }
 

@@ -1,0 +1,180 @@
+"""Moving a Timely job's state while it runs. All but the first two parts need the lab's hosts.
+
+Usage: ./dev bench timely_migration [PART...]
+  latency  the worst while half of the state goes to another process. It takes 10 GB of memory
+  rest     the throughput of a keyed operator, beside one without bins
+  words, q3, q5, q8  weir autoscale --apply, while the load doubles and halves
+  hot      a few words, all on one worker, become most of the input
+  disk     a job with much more state than memory
+"""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from statistics import median
+from subprocess import PIPE
+from threading import Lock
+from typing import Any
+
+from bench.support.harness import check, choose, finish, heading, in_turns, row
+from bench.support.timely import Job, Outcome, in_threads, timely_lab
+from lab import WEIR
+from lab.hosts import Cluster, cluster
+from lab.processes import Together, output, scratch, start, wait_for
+
+ENTRY_BYTES = 256
+BALLAST = "words=29"  # With its length, the count and the key, that makes an entry.
+WORKER_CORES = 0.2
+LOAD = 0.6  # The part of what two workers can take that arrives at first.
+ROUND_S = 0.25  # Many times a host's period, so that its quota shows as a slower core.
+DOUBLE_S, HALVE_S, END_S = 6, 22, 36
+QUICK_RULES = "--interval 3s --warm-up 1s --scale-down-delay 0"
+# Microseconds for each event that reaches the first keyed operator.
+COSTS = {"words": 10, "q3": 400, "q5": 10, "q8": 100}
+
+_printing = Lock()
+
+
+def keys(megabytes: float) -> str:
+    return f"keys={int(megabytes * 2**20 / ENTRY_BYTES)} fill=1 {BALLAST}"
+
+
+def latency() -> None:
+    def worst_ms(label: str, megabytes: int, batch: str) -> float:
+        job = "query=count active=1 rescale=2 rate=100000 round=100 ahead=1000 seconds=300"
+        outcome = Job(2, job, keys(megabytes), f"batch={batch}").finish()
+        assert outcome.moved
+        begin_s, end_s = outcome.moved
+        worst = 1000 * outcome.worst_latency_s(begin_s, end_s + 0.1)
+        row(f"{megabytes:,} MiB, {label}", worst, "ms")
+        row("  the move takes", end_s - begin_s, "s")
+        row("  the worst before it", 1000 * outcome.worst_latency_s(0.2, begin_s - 0.01), "ms")
+        return worst
+
+    heading("The worst latency during a move, at 100,000 records a second")
+    at_once = worst_ms("all at once", 512, "inf")
+    worst_ms("bin by bin", 512, "1")
+    small = worst_ms("by default", 512, "0")
+    large = worst_ms("by default", 5120, "0")
+    row("all at once over the default", at_once / small, "times", "x > 8", goal="x >= 20")
+    row("ten times the state over the default", large / small, "times", "x < 5", goal="x < 1.5")
+
+
+def rest() -> None:
+    def loss_row(label: str, job: str, pairs: int) -> None:
+        def throughput(query: str) -> float:
+            outcome = in_threads(2, f"query={query} feeders=2 ahead=4 seconds=0.4", job)
+            return outcome.rounds_per_s()
+
+        rates = in_turns(pairs, throughput, "plain", "count")
+        loss = median(100 * (1 - keyed / plain) for plain, keyed in rates)
+        row(label, loss, "%", "x < 35", goal="x <= 10")
+
+    heading("Throughput lost at rest, by an operator that only counts, in rounds of 10,000")
+    loss_row("512 MiB", f"round=10000 {keys(512)}", 5)
+    loss_row("100,000 keys without ballast", "round=10000 fill=1", 7)
+
+
+@contextmanager
+def slow_hosts() -> Iterator[Cluster]:
+    with cluster(4) as made:
+        for host in made.hosts:
+            host.limit(cores=WORKER_CORES)
+        yield made
+
+
+def at_load(hosts: Cluster, job: str, load: float) -> str:
+    """The job, at that part of the rate which two workers are found to take."""
+    size = 10_000
+    probe = Job(hosts.hosts, job, f"active=2 round={size} ahead=4 seconds=4").finish()
+    rate = load * size * probe.rounds_per_s(0.5)
+    return f"{job} active=2 rate={rate:.0f} round={rate * ROUND_S:.0f} ahead=8"
+
+
+def under_weir(hosts: Cluster, job: str) -> tuple[Outcome, list[Any]]:
+    """With what weir has decided."""
+    url, token = f"tcp://{hosts.hosts[0].address}:7700", scratch() / "token"
+    token.write_text("lab")
+    running = Job(hosts.hosts, job, f"listen={url} token=lab")
+    ask = (hosts.switch.enter, WEIR)
+    show = partial(output, *ask, "show", url, "--token-file", token, ok=(0, 1))
+    wait_for(20, "the job to listen", show)
+    flags = ("--token-file", token, "--history", running.folder / "history.db", QUICK_RULES)
+    weir = start(*ask, "autoscale", url, "--apply --json", *flags, stdout=PIPE)
+    outcome = running.finish()
+    weir.terminate()
+    return outcome, [json.loads(line) for line in weir.communicate()[0].splitlines()]
+
+
+def steps_of(entries: list[Any]) -> list[int]:
+    acts = (entry for entry in entries if entry["action"] in ("rescale", "rollback"))
+    return [entry["operators"][0]["to"] for entry in acts]
+
+
+def autoscale(query: str, hosts: Cluster) -> None:
+    job = at_load(hosts, f"query={query} compute=1 cost={COSTS[query]}", LOAD)
+    outcome, entries = under_weir(hosts, f"{job} double={DOUBLE_S} halve={HALVE_S} seconds={END_S}")
+    is_exact = outcome.is_exact(job)
+    with _printing:
+        heading(f"{query} computes on hosts of {WORKER_CORES} cores: from 2 to {steps_of(entries)}")
+        check("it goes to 4 and back, in one step each", steps_of(entries) == [4, 2])
+        check(f"all {outcome.results:,} results are exact", is_exact)
+        row("the worst latency at the end", outcome.worst_latency_s(END_S - 2, END_S), "s", "x < 1")
+
+
+def hot(hosts: Cluster) -> None:
+    heat_s, end_s = 3, 15
+    job = at_load(hosts, f"query=words compute=1 cost={COSTS['words']}", 0.7)
+    job += f" hot=0.9 heat={heat_s / ROUND_S}"
+    outcome, entries = under_weir(hosts, f"{job} seconds={end_s}")
+    left = Job(hosts.hosts, job, "rebalance=0 seconds=8").finish()
+    late = [done for due, done in outcome.rounds if done - due > 2 * ROUND_S]
+    is_exact = outcome.is_exact(job)
+    with _printing:
+        heading("Hot bins, on two active workers of four")
+        share = 100 * ROUND_S
+        row("of its rate, if bins stay", share * left.rounds_per_s(heat_s + 1), "%", "x < 90")
+        row("of its rate, at the end", share * outcome.rounds_per_s(end_s - 4), "%", "x > 97")
+        row("the backlog is gone after", max(late, default=heat_s) - heat_s, "s", "x < 10")
+        check("weir adds no worker", not steps_of(entries))
+        check("the results are exact", is_exact)
+
+
+def disk() -> None:
+    limit_mb, megabytes = 64, 640
+    job = f"query=count active=1 rescale=2 rate=2000 round=20 ahead=1000 {keys(megabytes)}"
+    with cluster(2) as (_, hosts):
+        for host in hosts:
+            host.limit(memory_mb=limit_mb)
+        # /tmp may be in memory.
+        folder = timely_lab().with_name("state")
+        outcome = Job(hosts, job, "cache=8e6 seconds=600", shlex.quote(f"store={folder}")).finish()
+    assert outcome.moved
+    heading(f"{megabytes} MiB on disk, on two hosts of {limit_mb} MiB; half of it moves")
+    row("the move takes", outcome.moved[1] - outcome.moved[0], "s")
+    row("the worst latency in it", 1000 * outcome.worst_latency_s(*outcome.moved), "ms")
+    check("the results are exact", outcome.is_exact(job))
+
+
+def main(named: list[str]) -> None:
+    alone: dict[str, Callable[[], None]] = {"latency": latency, "rest": rest, "disk": disk}
+    on_hosts: dict[str, Callable[[Cluster], None]] = {q: partial(autoscale, q) for q in COSTS}
+    on_hosts["hot"] = hot
+    parts = choose([*alone, *on_hosts], named)
+    timely_lab()
+    for part in parts:
+        alone.get(part, lambda: None)()
+    works = [on_hosts[part] for part in parts if part in on_hosts]
+    # Two jobs fit on two cores.
+    for first in range(0, len(works), 2):
+        with slow_hosts() as one, slow_hosts() as other, Together() as together:
+            for work, hosts in zip(works[first : first + 2], (one, other), strict=False):
+                together.start(work, hosts)
+    finish()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

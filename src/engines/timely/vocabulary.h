@@ -1,0 +1,5 @@
+#pragma once
+
+#include "model/vocabulary.h"
+
+extern const Vocabulary timely_vocabulary;
