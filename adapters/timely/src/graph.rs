@@ -55,8 +55,8 @@ pub struct Channel {
 
 #[derive(Default)]
 pub struct Graph {
-    operators: BTreeMap<usize, Operator>,
-    channels: BTreeMap<usize, Channel>,
+    operators: foldhash::HashMap<usize, Operator>,
+    channels: foldhash::HashMap<usize, Channel>,
     /// The highest id in each dataflow, by the dataflow's own, which is the lowest.
     dataflows: BTreeMap<usize, usize>,
     /// Of the dataflow that is being built.

@@ -23,7 +23,7 @@ mod steps;
 mod timeline;
 mod writer;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::rc::Rc;
 
@@ -138,9 +138,12 @@ fn hook_progress<T: Timestamp>(registry: &mut Registry, queue: &ProgressQueue) -
     if registry.names().any(|taken| taken == name) {
         return None;
     }
-    let queue = Rc::clone(queue);
+    let (queue, is_used) = (Rc::clone(queue), Rc::new(Cell::new(false)));
+    let has_heard = Rc::clone(&is_used);
     registry.insert::<TimelyProgressEventBuilder<T>, _>(&name, move |_, events| {
-        let messages = events.iter().flatten().map(|(time, event)| ProgressMessage {
+        let Some(events) = events else { return };
+        has_heard.set(true);
+        let messages = events.iter().map(|(time, event)| ProgressMessage {
             time: *time,
             is_send: event.is_send,
             channel: event.channel,
@@ -150,7 +153,12 @@ fn hook_progress<T: Timestamp>(registry: &mut Registry, queue: &ProgressQueue) -
         queue.borrow_mut().extend(messages);
     });
     let logger = registry.get::<TimelyProgressEventBuilder<T>>(&name)?;
-    Some(Box::new(move || logger.flush()))
+    // A flush reads the clock, and most programs use one of these logs.
+    Some(Box::new(move || {
+        if is_used.get() {
+            logger.flush();
+        }
+    }))
 }
 
 /// Unlike `eprintln!`, it does not panic when standard error is closed.

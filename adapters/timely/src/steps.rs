@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use timely::logging::{MessagesEvent, ParkEvent, StartStop, TimelyEvent};
 
-use crate::clock::{nanos, CpuReading, Nanos, MICROSECOND};
+use crate::clock::{nanos, CpuReading, Nanos, MICROSECOND, MILLISECOND};
 use crate::graph::{Graph, Label, Operator, PROGRAM, SCHEDULING};
 use crate::messages::Message;
 use crate::timeline::{Timeline, Work};
@@ -19,6 +19,9 @@ use crate::{lock, warn};
 const SHORTEST_WORK: Nanos = 20 * MICROSECOND;
 /// A shorter pause is not worth a system call to see whether the thread slept.
 const LONG_PAUSE: Nanos = 100 * MICROSECOND;
+/// A program that has made no long pause for a while has its CPU time read less often.
+const PAUSES_RECUR: Nanos = 1000 * MILLISECOND;
+const CPU_PERIOD: Nanos = 2 * MILLISECOND;
 /// A dataflow that has sent so many messages has most likely made some progress.
 const SENDS_BEFORE_PROGRESS: usize = 1000;
 
@@ -43,6 +46,8 @@ pub struct Steps {
     is_in_pause: bool,
     step_has_work: bool,
     cpu: CpuReading,
+    /// When the last long pause ended.
+    paused: Nanos,
     /// When the events that are being read came.
     now: Nanos,
     has_heard_progress: bool,
@@ -62,6 +67,7 @@ impl Steps {
             is_in_pause: true,
             step_has_work: false,
             cpu: CpuReading::at(now),
+            paused: now,
             now,
             has_heard_progress: false,
             sends: 0,
@@ -97,7 +103,8 @@ impl Steps {
             timeline.idle(self.now);
         }
         self.is_in_pause = self.running.is_empty();
-        if self.now >= self.cpu.time + LONG_PAUSE {
+        let has_paused = self.now < self.paused + PAUSES_RECUR;
+        if self.now >= self.cpu.time + if has_paused { LONG_PAUSE } else { CPU_PERIOD } {
             self.cpu = CpuReading::at(self.now);
         }
     }
@@ -203,11 +210,18 @@ impl Steps {
     }
 
     /// The input that the program fed, or else the program, or nobody if it slept.
-    fn owner_of_pause(&self, timeline: &mut Timeline, end: Nanos, length: Nanos) -> Option<Label> {
+    fn owner_of_pause(
+        &mut self,
+        timeline: &mut Timeline,
+        end: Nanos,
+        length: Nanos,
+    ) -> Option<Label> {
         let input = self.counts.first().map(|counts| counts.label);
         if length < LONG_PAUSE {
-            input
-        } else if CpuReading::at(self.now).slept_through(&self.cpu, length) {
+            return input;
+        }
+        self.paused = end;
+        if CpuReading::at(self.now).slept_through(&self.cpu, length) {
             timeline.idle(end);
             None
         } else {

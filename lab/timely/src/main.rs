@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use timely::dataflow::operators::Input;
 use timely::dataflow::{InputHandleVec, ProbeHandle};
+use timely::logging::{TimelyEventBuilder, TimelyProgressEventBuilder};
 use timely::worker::Worker;
 
 use settings::Settings;
@@ -97,6 +98,12 @@ fn main() -> Result<(), String> {
     let workers = timely::execute_from_args(flags.into_iter(), move |worker| {
         let tracer = weir_timely::Tracer::new(settings.text("trace")).timestamp::<u64>();
         tracer.disk_bytes(settings.get("disk") as u64).attach(worker);
+        if let (Some(mut logs), true) = (worker.log_register(), settings.get("log") > 0.0) {
+            logs.insert::<TimelyEventBuilder, _>("timely", |_, _| {});
+            if settings.get("log") > 1.0 {
+                logs.insert::<TimelyProgressEventBuilder<u64>, _>("timely/progress/u64", |_, _| {});
+            }
+        }
         if !settings.text("query").is_empty() {
             return elastic::run(worker, &settings);
         }

@@ -20,6 +20,7 @@ const DEFAULTS: &[(&str, f64)] = &[
     ("compute", 0.0),
     ("poll", 0.0),
     ("nap", 0.0),
+    ("log", 0.0),
     ("disk", 256e6),
     ("at", f64::INFINITY),
     ("active", f64::INFINITY),
