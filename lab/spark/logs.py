@@ -21,6 +21,16 @@ _SHIFTED = {
     '"Stage IDs":[': "stage",
     '],"Parent IDs":[': "stage",  # A stage's parents follow the end of its RDDs.
     '"Task ID":': "task",
+    '"RDD ID":': "rdd",
+    '","Parent IDs":[': "rdd",
+    '"executionId":': "query",
+    '"rootExecutionId":': "query",
+    '"spark.sql.execution.id":"': "query",
+    '"spark.sql.execution.root.id":"': "query",
+    '"streaming.sql.batchId":"': "batch",
+    '"accumulatorId":': "accumulator",
+    '{"ID":': "accumulator",
+    '"time":': "time",
     '"Submission Time":': "time",
     '"Completion Time":': "time",
     '"Launch Time":': "time",
@@ -28,6 +38,7 @@ _SHIFTED = {
     '"Timestamp":': "time",
 }
 _NUMBERS = re.compile(rf"({'|'.join(map(re.escape, _SHIFTED))})(\d+(?:,\d+)*)")
+_WORK = re.compile(r'{"Event":"(SparkListener(Job|Stage|Task)|org.apache.spark.sql.execution.ui)')
 
 
 def record(folder: Path, names: Iterable[str], **options: Any) -> None:
@@ -80,32 +91,30 @@ def job_span_s(log: Path) -> float:
 
 
 def replicate(log: Path, copies: int, result: Path) -> None:
-    """Writes a log in which the RDD jobs of another run that many times, one copy after another."""
-    one_copy = {
-        "time": round(job_span_s(log) * 1000) + 10,
-        "job": count_events(log, "JobStart"),
-        "stage": count_events(log, "StageSubmitted"),
-        "task": count_events(log, "TaskStart"),
-    }
+    """Writes a log in which the jobs of another run that many times, one copy after another."""
+    lines = log.read_text().splitlines(keepends=True)
+    work = [at for at, line in enumerate(lines) if _WORK.match(line)]
+    texts = _NUMBERS.split("".join(lines[at] for at in work))
+    found = [
+        (_SHIFTED[key], [int(number) for number in numbers.split(",")])
+        for key, numbers in zip(texts[1::3], texts[2::3], strict=True)
+    ]
+    stride: dict[str, int] = {}
+    for kind, numbers in found:
+        stride[kind] = max(stride.get(kind, 0), max(numbers) + 1)
+    stride["time"] += 10 - min(each[0] for kind, each in found if kind == "time" and each[0])
 
-    def shifted(match: re.Match[str]) -> str:
-        key, numbers = match.groups()
-        if (_SHIFTED[key], numbers) == ("time", "0"):  # The task has not finished.
-            return match[0]
-        by = copy * one_copy[_SHIFTED[key]]
-        return key + ",".join(str(int(number) + by) for number in numbers.split(","))
+    def shifted(kind: str, number: int, copy: int) -> str:
+        is_unset = kind == "time" and not number  # The task has not finished.
+        return str(0 if is_unset else number + copy * stride[kind])
 
     with making(result) as partial, partial.open("w") as out:
-        for copy in range(copies):
-            with log.open() as lines:
-                for line in lines:
-                    kind = line.removeprefix(_EVENT)
-                    if kind.startswith("ApplicationEnd"):
-                        is_kept = copy == copies - 1
-                    else:
-                        is_kept = copy == 0 or kind.startswith(("Job", "Stage", "Task"))
-                    if is_kept:
-                        out.write(_NUMBERS.sub(shifted, line))
+        out.writelines(lines[: work[-1] + 1])
+        for copy in range(1, copies):
+            texts[2::3] = [",".join(shifted(kind, n, copy) for n in each) for kind, each in found]
+            out.write("".join(texts))
+        end_ms = json.loads(lines[-1])["Timestamp"] + (copies - 1) * stride["time"]
+        out.write(f'{_EVENT}ApplicationEnd","Timestamp":{end_ms}}}\n')
 
 
 def unpack_fixture(name: str) -> Path:
