@@ -40,9 +40,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  zlib libisal libzstd liblz4 snappy liblzf libxxhash expat yaml-0.1 sqlite3)
+  libisal libzstd liblz4 snappy liblzf libxxhash expat yaml-0.1 sqlite3)
 # These are loaded at their first use: see src/io/late.h.
-pkg_check_modules(late REQUIRED IMPORTED_TARGET libarchive libcurl libmicrohttpd)
+pkg_check_modules(late REQUIRED libarchive libcurl libmicrohttpd)
 foreach(path IN LISTS late_LINK_LIBRARIES)
   file(REAL_PATH ${path} path)
   string(REGEX MATCH "(lib[a-z]+)[^/]*$" file ${path})

@@ -6,34 +6,25 @@ Usage: ./dev bench growth [TEXT]    With TEXT, only the inputs whose title holds
 """
 
 import shlex
-import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.support.harness import Cost, finish, heading, measure, row
+from bench.support import shapes
+from bench.support.harness import Cost, finish, heading, measure, measure_briefly, row
 from bench.support.inputs import flink_recording, flow, spark_log, trace
 from lab import WEIR
 from lab.processes import output, scratch
 
 # Sorting, and arrays that outgrow the processor's caches, make linear work a little over ten times.
 # Quadratic work would make it 100.
-FLOOR, GOAL = "x <= 28", "x <= 16"
+FLOOR, GOAL = "x <= 28", "x <= 12"
 
 # A command's @ stands for the input.
 ON_RUNS = ["show @", "explain @ --json", "predict @ --cores 16,64", "size @ --deadline 1000h"]
 ON_RUNS += ["diff @ @", "report @"]
 ON_TRACES = ["show @", "explain @ --json", "diff @ @", "report @"]
 ON_RECORDINGS = ["show @", "explain @", "size @", "predict @ --rate 5k/s", "report @"]
-
-
-def folder_of(count: int) -> Path:
-    log = spark_log(jobs=5, stages=2, tasks=20, executors=2)
-    folder = scratch() / str(count)
-    folder.mkdir()
-    for at in range(count):
-        shutil.copy(log, folder / f"app-{at}")
-    return folder
 
 
 def history_of(samples: int) -> Path:
@@ -62,7 +53,12 @@ CASES: dict[str, tuple[Callable[[int], Path], list[str]]] = {
         lambda n: spark_log(jobs=1, stages=2, tasks=16_000 * n, executors=1000 * n),
         ON_RUNS,
     ),
-    "A folder: 200 and 2,000 logs": (lambda n: folder_of(200 * n), ["explain @ --csv"]),
+    **{
+        f"A Spark log of {name}: 10 and 100 MB": (make, ON_RUNS)
+        for name, make in (shapes.REAL_LOGS | {"lean jobs": shapes.LEAN_LOGS["lean jobs"]}).items()
+    },
+    "A folder: 2,000 and 20,000 logs": (lambda n: shapes.many_logs(2000 * n), ["explain @"]),
+    "A zip: 200 and 2,000 logs": (lambda n: shapes.many_logs(200 * n, ".zip"), ["explain @"]),
     "A trace: 100,000 and 1,000,000 activities": (
         lambda n: trace(activities=100_000 * n, workers=48, operators=12),
         [*ON_TRACES, "explain @ --window 1s"],
@@ -100,7 +96,7 @@ CASES: dict[str, tuple[Callable[[int], Path], list[str]]] = {
 
 def cost_of(command: str, source: Path) -> Cost:
     page = ("-o", scratch() / "page.html") if command.startswith("report") else ()
-    return measure(3, WEIR, command.replace("@", shlex.quote(str(source))), *page)
+    return measure_briefly(WEIR, command.replace("@", shlex.quote(str(source))), *page)
 
 
 def compare(command: str, start: Cost, small: Cost, large: Cost) -> None:
@@ -109,7 +105,7 @@ def compare(command: str, start: Cost, small: Cost, large: Cost) -> None:
     memory_growth = (large.peak_mb - start.peak_mb) / max(small.peak_mb - start.peak_mb, 4)
     label = f"{command.replace(' @', '')}: {small.cpu_s:.2f} to {large.cpu_s:.2f} s"
     row(label, time_growth, "times", FLOOR, GOAL)
-    row(f"  {small.peak_mb:.0f} to {large.peak_mb:.0f} MB", memory_growth, "times", floor=GOAL)
+    row(f"  {small.peak_mb:.0f} to {large.peak_mb:.0f} MB", memory_growth, "times", "x <= 16", GOAL)
 
 
 def main(wanted: str = "") -> None:

@@ -1,9 +1,10 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(packers REQUIRED IMPORTED_TARGET zlib libarchive)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC libweir PkgConfig::cmocka PkgConfig::libraries PkgConfig::late)
+target_link_libraries(test_support PUBLIC libweir PkgConfig::cmocka PkgConfig::libraries PkgConfig::packers)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS unit_tests)

@@ -115,23 +115,30 @@ def _children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def wall_time_s(*command: Words) -> float:
+def wall_time_s(*command: Words, ok: Container[int] = (0,)) -> float:
     start_s = time.perf_counter()
-    run(*command, stdout=DEVNULL, stderr=PIPE)
+    run(*command, stdout=DEVNULL, stderr=PIPE, ok=ok)
     return time.perf_counter() - start_s
 
 
-def measure(repeats: int, *command: Words) -> Cost:
+def measure(repeats: int, *command: Words, ok: Container[int] = (0,)) -> Cost:
     """The median time, the least CPU time and the highest memory of that many runs."""
     # GNU time finds the peak, since that of Python's own child would include Python's memory.
     peak = scratch() / "peak"
     walls_s, cpus_s, peaks_kib = [], [], []
     for _ in range(repeats):
         before_s = _children_cpu_s()
-        walls_s.append(wall_time_s("/usr/bin/time -f %M -o", peak, *command))
+        walls_s.append(wall_time_s("/usr/bin/time -q -f %M -o", peak, *command, ok=ok))
         cpus_s.append(_children_cpu_s() - before_s)
         peaks_kib.append(int(peak.read_text()))
     return Cost(median(walls_s), min(cpus_s), max(peaks_kib) * 1024 / 1e6)
+
+
+def measure_briefly(*command: Words, ok: Container[int] = (0,)) -> Cost:
+    """Of as many runs as fit in half a second, at most 7, after a first; or else of the first."""
+    first = measure(1, *command, ok=ok)
+    repeats = min(int(0.5 / first.wall_s), 7)
+    return measure(repeats, *command, ok=ok) if repeats else first
 
 
 def in_turns(

@@ -74,7 +74,9 @@ bool output_is_text_or_json(weir_output output, Error *error) {
 
 bool answer_write(const Answer *answer, weir_output output, FILE *file, Error *error) {
     if (output == WEIR_JSON) {
+        flockfile(file); /* once, not for each value */
         answer_write_member(&(JsonWriter){.file = file}, NULL, answer);
+        funlockfile(file);
         putc('\n', file);
         return finish_writing(file, error);
     }

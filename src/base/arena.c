@@ -114,8 +114,11 @@ const char *arena_copy(Arena *arena, Slice text) {
 const char *arena_vprintf(Arena *arena, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    char usual[512];
+    int length = vsnprintf(usual, sizeof usual, format, again);
     va_end(again);
+    if ((size_t)length < sizeof usual)
+        return arena_copy(arena, (Slice){usual, (size_t)length});
     char *text = length > 0 ? allocate_text(arena, (size_t)length + 1) : NULL;
     if (!text)
         return "";

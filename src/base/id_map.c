@@ -2,8 +2,11 @@
 
 #include "base/random.h"
 
+/* Ids mostly come in order, in either half of the key. A few that follow each other stay
+ * neighbours, and so share a miss of the cache. */
 static size_t home_of(const IdMap *map, uint64_t key) {
-    return random_mix(key) & (map->capacity - 1);
+    uint64_t step = (uint32_t)key ? key & 3 : key & id_pair(3, 0);
+    return (random_mix(key - step) + (step | step >> 32)) & (map->capacity - 1);
 }
 
 static IdMapSlot *find_slot(const IdMap *map, uint64_t key) {

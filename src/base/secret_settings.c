@@ -40,6 +40,8 @@ static NameKind kind_of_name(const SecretScan *scan) {
         if (is_letter(*at))
             letters[name.length++] = (char)(*at | 0x20);
     letters[name.length] = '\0';
+    if (name.length < 2)
+        return NAME_PLAIN;
     const char *last = last_part(scan->word, end), *secret = strstr(letters, "secret");
     /* Hadoop puts the storage account at the end. */
     bool is_azure = starts(letters, "fsazure") || strstr(letters, "hadoopfsazure");

@@ -99,6 +99,17 @@ const char *secrets_masked_if_any(Arena *arena, const char *text) {
     return masked;
 }
 
+void secrets_blur_numbers(char *text, size_t length) {
+    for (size_t at = 0; at < length; at++) {
+        size_t start = at;
+        while (at < length && is_digit(text[at]))
+            at++;
+        /* A digit matters in an escape, and in names such as ya29 and 7z. */
+        if (at - start > 1 && !(start && (is_letter(text[start - 1]) || text[start - 1] == '%')))
+            memset(text + start, '1', at - start);
+    }
+}
+
 const char *secrets_masked(Arena *arena, Slice text) {
     return secrets_masked_if_any(arena, arena_copy(arena, text));
 }

@@ -8,3 +8,6 @@
 const char *secrets_masked(Arena *arena, Slice text);
 /* The same, but `text` itself if it holds no secret. */
 const char *secrets_masked_if_any(Arena *arena, const char *text);
+/* Makes texts equal that differ only in their numbers, without changing whether they hold a secret.
+ */
+void secrets_blur_numbers(char *text, size_t length);

@@ -13,11 +13,12 @@ static bool is_allowed(const Engine *engine, const ReadOptions *options) {
 static bool may_be_at(const Collector *collector, const char *location) {
     if (is_tcp_url(location))
         return collector->takes_tcp;
+    if (!http_is_url(location))
+        return false;
     const RestApi *api = collector->api;
     Arena scratch = {0};
     Url url = url_parse(&scratch, location);
-    bool may = http_is_url(location) &&
-               (api->may_be_at ? api->may_be_at(url) : !url_looks_like_a_file(url));
+    bool may = api->may_be_at ? api->may_be_at(url) : !url_looks_like_a_file(url);
     arena_free(&scratch);
     return may;
 }

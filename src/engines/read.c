@@ -7,9 +7,9 @@
 #include "io/listener.h"
 #include "io/text.h"
 
-/* Past this, reading the bytes is what limits, and each thread only adds memory. */
 enum {
-    MAX_USEFUL_THREADS = 8
+    MAX_USEFUL_THREADS = 8, /* past this, reading the bytes is what limits */
+    MIN_BYTES_FOR_THREADS = 64 << 10
 };
 
 /* Each engine's, and then those of no engine; NULL past the last. */
@@ -167,7 +167,9 @@ bool read_source(Source *source, const Format *format, ReadOptions options, Job 
             error, "%s: --query, --job-group, --from and --to pick no piece of the %s format",
             job->source, format->name);
     if (!options.threads)
-        options.threads = MIN(machine_cores(), MAX_USEFUL_THREADS);
+        options.threads = source_bytes(source) > 0 && source_bytes(source) < MIN_BYTES_FOR_THREADS
+                              ? 1
+                              : MIN(machine_cores(), MAX_USEFUL_THREADS);
     return format->read(source, &options, job, error) && finish_job(job, error);
 }
 

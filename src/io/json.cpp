@@ -3,6 +3,7 @@
 #define SIMDJSON_DEVELOPMENT_CHECKS 0
 #include <simdjson.h>
 
+#include <charconv>
 #include <new>
 #include <string>
 
@@ -233,4 +234,9 @@ bool json_extract(JsonParser *parser, Slice text, const JsonField *fields, void 
         fault->cause = cause_of(code);
     fault->lacks_memory = code == simdjson::MEMALLOC;
     return !code;
+}
+
+void json_spell_number(double value, char text[JSON_NUMBER_BYTES]) {
+    *std::to_chars(text, text + JSON_NUMBER_BYTES - 1, value, std::chars_format::general, 13).ptr =
+        '\0';
 }

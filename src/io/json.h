@@ -16,6 +16,10 @@ enum {
     JSON_PADDING = 64
 };
 
+enum {
+    JSON_NUMBER_BYTES = 32
+};
+
 typedef enum {
     JSON_INTEGER, /* int64_t */
     JSON_BOOLEAN, /* bool */
@@ -57,6 +61,9 @@ void json_parser_free(JsonParser *parser);
  * past LIMIT_NESTING that is a fault. */
 bool json_extract(JsonParser *parser, Slice text, const JsonField *fields, void *record,
                   JsonFault *fault);
+
+/* As "%.13g" would, in a fifth of the time. */
+void json_spell_number(double value, char text[JSON_NUMBER_BYTES]);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 #include "io/json_writer.h"
 
 #include "base/utf8.h"
+#include "io/json.h"
 
 #include <math.h>
 
@@ -73,27 +74,44 @@ void json_string(JsonWriter *json, const char *key, const char *text) {
 }
 
 void json_number(JsonWriter *json, const char *key, double value) {
-    char text[32] = "null";
+    char text[JSON_NUMBER_BYTES] = "null";
     if (isfinite(value))
-        snprintf(text, sizeof text, "%.13g", value);
+        json_spell_number(value, text);
     begin_value(json, key);
     fputs(text, json->file);
 }
 
-void json_integer(JsonWriter *json, const char *key, int64_t value) {
-    /* A page has millions of these, and fprintf takes several times as long. */
-    char text[24], *start = text + sizeof text;
+/* Backwards from `end`. A page has millions of these, and fprintf takes several times as long. */
+static char *spell_integer(int64_t value, char *end) {
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
     do
-        *--start = (char)('0' + rest % 10);
+        *--end = (char)('0' + rest % 10);
     while (rest /= 10);
     if (value < 0)
-        *--start = '-';
-    flockfile(json->file);
+        *--end = '-';
+    return end;
+}
+
+void json_integer(JsonWriter *json, const char *key, int64_t value) {
+    char text[JSON_NUMBER_BYTES] = "";
     begin_value(json, key);
-    while (start < text + sizeof text)
-        putc_unlocked(*start++, json->file);
-    funlockfile(json->file);
+    fputs(spell_integer(value, text + sizeof text - 1), json->file);
+}
+
+void json_integers(JsonWriter *json, const int64_t *values, size_t count) {
+    enum {
+        AT_ONCE = 8
+    };
+    for (size_t first = 0; first < count; first += AT_ONCE) {
+        char text[AT_ONCE * JSON_NUMBER_BYTES], *end = text + sizeof text, *start = end;
+        for (size_t i = MIN(count, first + AT_ONCE); i-- > first;) {
+            start = spell_integer(values[i], start);
+            *--start = ',';
+        }
+        start += !json->needs_comma;
+        json->needs_comma = true;
+        fwrite(start, 1, (size_t)(end - start), json->file);
+    }
 }
 
 void json_boolean(JsonWriter *json, const char *key, bool value) {

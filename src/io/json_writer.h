@@ -20,6 +20,8 @@ void json_string(JsonWriter *json, const char *key, const char *text);
 /* null if `value` is NaN or infinite. */
 void json_number(JsonWriter *json, const char *key, double value);
 void json_integer(JsonWriter *json, const char *key, int64_t value);
+/* Elements of an array. */
+void json_integers(JsonWriter *json, const int64_t *values, size_t count);
 void json_boolean(JsonWriter *json, const char *key, bool value);
 /* One or more that are JSON already. */
 void json_members(JsonWriter *json, const char *members);

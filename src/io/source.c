@@ -343,6 +343,10 @@ bool source_is_in_bucket(const Source *source) {
     return source->is_in_bucket;
 }
 
+double source_bytes(const Source *source) {
+    return source->progress.total;
+}
+
 double source_part_bytes(const Source *source, size_t part) {
     return (double)source->parts.items[part].stored_bytes;
 }

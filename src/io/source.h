@@ -42,6 +42,8 @@ const char *source_part_path(const Source *source, size_t part);
 bool source_is_folder(const Source *source);
 /* True if each part takes a client's start, and a download. */
 bool source_is_in_bucket(const Source *source);
+/* As they are stored; 0 if that is not known. */
+double source_bytes(const Source *source);
 /* Of a folder's or an archive's part. The time is in seconds since 1970, or NaN. */
 double source_part_bytes(const Source *source, size_t part);
 double source_part_modified_s(const Source *source, size_t part);

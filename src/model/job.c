@@ -7,14 +7,22 @@
 
 #include <stdlib.h>
 
-/* The job is walked twice: to gather its texts, and if any holds a secret, to replace them. */
+/* The job is walked to see whether any text holds a secret. If one does, it is walked twice more:
+ * to gather its texts, and to replace them. */
 typedef struct {
     Arena scratch, *arena;
     Names texts;
+    bool is_screening; /* most names recur with other numbers, and need only one look */
+    ARRAY(char) blurred;
     const char **replacements; /* for each text, or NULL; NULL during the first walk */
 } Masker;
 
 static const char *replacement_of(Masker *masker, Slice text) {
+    if (masker->is_screening && text.length &&
+        ARRAY_RESERVE(&masker->scratch, masker->blurred, text.length)) {
+        text.bytes = memcpy(masker->blurred.items, text.bytes, text.length);
+        secrets_blur_numbers(masker->blurred.items, text.length);
+    }
     if (!masker->replacements) {
         names_intern(&masker->scratch, &masker->texts, text);
         return NULL;
@@ -160,7 +168,22 @@ static bool choose_replacements(Masker *masker) {
     return !scratch->exhausted;
 }
 
+static bool may_hold_secrets(Job *job) {
+    Masker masker = {.is_screening = true};
+    visit_job(&masker, job);
+    bool may = false;
+    for (uint32_t id = 0; !may && id < names_count(&masker.texts); id++) {
+        const char *text = names_text(&masker.texts, id);
+        may = secrets_masked_if_any(&masker.scratch, text) != text;
+    }
+    may |= masker.scratch.exhausted;
+    arena_free(&masker.scratch);
+    return may;
+}
+
 bool job_mask_secrets(Job *job) {
+    if (!may_hold_secrets(job))
+        return !job->arena.exhausted;
     Masker masker = {.arena = &job->arena};
     visit_job(&masker, job);
     if (choose_replacements(&masker))

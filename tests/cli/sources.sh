@@ -33,3 +33,7 @@ expect_error 1 "input:2: the event is longer than the limit of 256 MiB" show - <
     printf '[\n{"ph": "X", "name": "'
     head -c $((257 << 20)) /dev/zero
 )
+
+# Loading these would take most of a small answer's time.
+LD_DEBUG=files "$weir" explain tests/fixtures/spark/minimal >/dev/null 2>"$scratch/loaded"
+expect_absent 'libcurl\|libmicrohttpd\|libarchive' "$scratch/loaded"

@@ -118,6 +118,9 @@ static void assert_masks(const char *marked) {
     Arena arena = {0};
     assert_string_equal(secrets_masked(&arena, slice_of(text)), wanted);
     assert_ptr_equal(secrets_masked_if_any(&arena, wanted), wanted);
+    bool has_secret = strcmp(text, wanted) != 0;
+    secrets_blur_numbers(text, strlen(text));
+    assert_int_equal(secrets_masked_if_any(&arena, text) != text, has_secret);
     arena_free(&arena);
 }
 

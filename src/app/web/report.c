@@ -209,7 +209,9 @@ bool report_deliver(ReportWriter *write, const void *subject, const Options *opt
     Draft draft;
     if (!draft_open(&draft))
         return error_no_memory(error);
+    flockfile(draft.file); /* once, not for each value */
     bool written = write(&(JsonWriter){.file = draft.file}, subject, options, error);
+    funlockfile(draft.file);
     char *data = draft_close(&draft);
     written = written && (data || error_no_memory(error));
     if (written) {

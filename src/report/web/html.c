@@ -2,14 +2,14 @@
 
 #include "base/common.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 /* Less data than this stays readable in the file. */
 enum {
     MIN_BYTES_TO_PACK = 1 << 20,
-    PACKING_LEVEL = 4
+    PACKING_LEVEL = 2
 };
 
 /* Writes the page up to the marker, and returns what follows that. */
@@ -21,11 +21,11 @@ static const char *write_until(FILE *file, const char *page, const char *marker)
 
 /* JSON has a < only within strings, and without it nothing can end the element. */
 static void write_plain(FILE *file, const char *data) {
-    for (; *data; data++)
-        if (*data == '<')
-            fputs("\\u003c", file);
-        else
-            putc(*data, file);
+    for (const char *bracket; (bracket = strchr(data, '<')); data = bracket + 1) {
+        fwrite(data, 1, (size_t)(bracket - data), file);
+        fputs("\\u003c", file);
+    }
+    fputs(data, file);
 }
 
 static void write_base64(FILE *file, const unsigned char *bytes, size_t length) {
@@ -44,12 +44,22 @@ static void write_base64(FILE *file, const unsigned char *bytes, size_t length) 
 
 /* False, with nothing written, if memory runs out. */
 static bool write_packed(FILE *file, const char *data, size_t length) {
-    uLongf packed_length = compressBound(length);
-    Bytef *packed = malloc(packed_length);
-    bool is_packed = packed && compress2(packed, &packed_length, (const Bytef *)data, length,
-                                         PACKING_LEVEL) == Z_OK;
+    /* Text that would not shrink stays plain. */
+    uint8_t *packed = length < UINT32_MAX ? malloc(ISAL_DEF_LVL2_DEFAULT + length) : NULL;
+    if (!packed)
+        return false;
+    struct isal_zstream stream;
+    isal_deflate_stateless_init(&stream);
+    stream.level = PACKING_LEVEL;
+    stream.level_buf = packed;
+    stream.level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream.gzip_flag = IGZIP_ZLIB;
+    stream.next_in = (uint8_t *)data;
+    stream.next_out = packed + ISAL_DEF_LVL2_DEFAULT;
+    stream.avail_in = stream.avail_out = (uint32_t)length;
+    bool is_packed = isal_deflate_stateless(&stream) == COMP_OK;
     if (is_packed)
-        write_base64(file, packed, packed_length);
+        write_base64(file, packed + ISAL_DEF_LVL2_DEFAULT, stream.total_out);
     free(packed);
     return is_packed;
 }

@@ -1,11 +1,6 @@
 /* Each list is one flat array of integers, with times as differences, which compresses well. */
 #include "report/web/timeline.h"
 
-static void write_integers(JsonWriter *json, const int64_t *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        json_integer(json, NULL, values[i]);
-}
-
 static void write_names(JsonWriter *json, const char *key, const Names *names) {
     json_open_array(json, key);
     for (uint32_t i = 0; i < names_count(names); i++)
@@ -17,7 +12,7 @@ static void write_rows(JsonWriter *json, const Timeline *timeline) {
     json_open_array(json, "rows");
     for (size_t i = 0; i < timeline->rows.count; i++) {
         const TimelineRow *row = &timeline->rows.items[i];
-        write_integers(json, (int64_t[]){row->worker, (int64_t)row->blocks.count}, 2);
+        json_integers(json, (int64_t[]){row->worker, (int64_t)row->blocks.count}, 2);
     }
     json_close_array(json);
     json_open_array(json, "blocks");
@@ -28,7 +23,7 @@ static void write_rows(JsonWriter *json, const Timeline *timeline) {
             int64_t values[] = {block.start - (k ? blocks->items[k - 1].end : 0),
                                 block.end - block.start, block.op == NO_ID ? -1 : (int64_t)block.op,
                                 block.type, block.fill};
-            write_integers(json, values, COUNT_OF(values));
+            json_integers(json, values, COUNT_OF(values));
         }
     }
     json_close_array(json);
@@ -40,7 +35,7 @@ static void write_path(JsonWriter *json, const Timeline *timeline) {
         PathStep step = timeline->path.items[i];
         int64_t values[] = {step.start - (i ? timeline->path.items[i - 1].start : 0),
                             step.end - step.start, step.from_row, step.to_row, step.weight};
-        write_integers(json, values, COUNT_OF(values));
+        json_integers(json, values, COUNT_OF(values));
     }
     json_close_array(json);
 }
@@ -54,7 +49,7 @@ static void write_tasks(JsonWriter *json, const Timeline *timeline) {
         int64_t start = timeline_tick(timeline, task->launch_ns);
         int64_t values[] = {start - last_start, timeline_tick(timeline, task->release_ns) - start,
                             timeline->slot_rows[task->slot], task->partition, task->outcome};
-        write_integers(json, values, COUNT_OF(values));
+        json_integers(json, values, COUNT_OF(values));
         last_start = start;
     }
     json_close_array(json);
