@@ -12,7 +12,8 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from lab.spark import udfs
-from lab.spark.suite import JOBS, TABLES, TWINS, inputs
+from lab.spark.faults import FAULTY_JOBS
+from lab.spark.suite import JOBS, TABLES, inputs
 
 
 class Driver:
@@ -35,7 +36,7 @@ class Driver:
                 ids = self._spark.range(0, count, 1, files)
                 rows = ids.selectExpr([sql.replace(":scale", str(scale)) for sql in table.columns])
                 kind = "text" if len(table.columns) == 1 else "parquet"
-                rows.write.save(str(folder), kind, "overwrite")
+                rows.write.save(str(folder), kind, "overwrite", table.partition_by)
 
     def open(self, scale: float) -> None:
         """Only the first call runs jobs, which read the schemas."""
@@ -49,13 +50,19 @@ class Driver:
             )
 
     def run(self, name: str) -> None:
-        if not (statements := (JOBS | TWINS)[name].statements):
+        job = (JOBS | FAULTY_JOBS)[name]
+        if not (statements := job.statements):
             self._spark._jvm.weir.lab.RddJobs.run(name, self._spark._jsc, str(self._inputs))
             return
+        if (schema := job.points_schema) is not None:
+            points = str(self._inputs / "points")
+            rows = self._spark.read.csv(points, schema or None, inferSchema=not schema)
+            rows.createOrReplaceTempView("points")
         for statement in statements.format(output=self._output).split(";"):
             result = self._spark.sql(statement)
             if result.columns:
                 result.write.save(format="noop", mode="overwrite")
+        time.sleep(job.lingers_s)
 
     def stop(self) -> None:
         system = self._spark._jvm.System

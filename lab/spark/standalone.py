@@ -44,7 +44,7 @@ class Standalone:
         self._hosts = cluster.hosts
         self.master = _daemon(cluster.switch, "Master")
         self.master.await_line("I have been elected leader")
-        offer = f"--cores {slots} --memory {slots}g"
+        offer = f"--cores {slots} --memory 64g"
         for worker in [_daemon(host, "Worker", offer, self.url) for host in cluster.hosts]:
             worker.await_line("Successfully registered with master")
 

@@ -21,6 +21,7 @@ class Table:
     rows_per_file: int
     columns: list[str]
     grows: bool = True
+    partition_by: str | None = None
 
     def size_at(self, scale: float) -> tuple[int, int]:
         """The files and the rows."""
@@ -68,6 +69,10 @@ TABLES = {
         "id", f"concat('kind-', {_below(60, 15)}) AS category", f"{_below(200, 16)} AS cost",
     ], grows=False),
     "stores": Table(1, 300, ["int(id) AS id", f"{_below(12, 17)} AS region"], grows=False),
+    "orders": Table(2, 900_000, [
+        "int(id % 12) AS month", f"int(id % 12) * 30 + {_below(30, 18)} AS day",
+        "hex(xxhash64(id)) AS receipt",
+    ], partition_by="month"),
     "documents": Table(32, 4_000, [_joined(" ", 50, f"conv({_zipf(100_000, 'i')}, 10, 36)")]),
     "records": Table(20, 24_000, [_joined("", 16, "hex(xxhash64(id, i))")]),
     "points": Table(24, 10_000, [_joined(",", 8, f"{_below(2000, 'i')} / 1000 - 1")]),
@@ -92,6 +97,8 @@ class Job:
     settings: dict[str, str] = field(default_factory=dict)
     is_held_out: bool = False
     link_mbit: float = 0
+    points_schema: str | None = None  # Reads the points as CSV; with "", it infers their schema.
+    lingers_s: float = 0  # Before it stops.
 
 
 # Spark's sizes are made for far more data, so they shrink with it: each file is one task.
@@ -200,22 +207,3 @@ def _split() -> Iterator[Job]:
 
 
 JOBS = {job.name: job for job in _split()}
-
-# Queries on one view that is costly to compute, each job with a twin that caches the view.
-_VISITS = """visits AS SELECT product % 100 AS shelf, second % 24 AS hour,
-    regexp_extract(url, '/shop/([0-9]+)/', 1) AS shop, crc32(sha2(url, 512)) AS mark
-    FROM clicks WHERE second % 2 = 0"""
-_ON_VISITS = {
-    "light-reports": """
-        SELECT shelf, max(shop), max(hour), max(mark) FROM visits GROUP BY 1;
-        SELECT hour, max(shop), max(shelf), max(mark) FROM visits GROUP BY 1""",
-    "heavy-reports": """
-        SELECT shelf, max(md5(concat(shop, hour, mark))) FROM visits GROUP BY 1;
-        SELECT hour, min(sha1(concat(shop, shelf, mark))) FROM visits GROUP BY 1;
-        SELECT shop, max(md5(concat(hour, shelf, mark))) FROM visits GROUP BY 1""",
-}
-TWINS = {
-    name + ending: Job(name + ending, f"{keeping} {_VISITS}; {queries}", link_mbit=LINKS_MBIT[1])
-    for name, queries in _ON_VISITS.items()
-    for ending, keeping in (("", "CREATE OR REPLACE TEMP VIEW"), ("-cached", "CACHE TABLE"))
-}

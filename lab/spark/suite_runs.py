@@ -21,10 +21,10 @@ from lab.spark.logs import count_events, job_span_s
 from lab.spark.standalone import JARS, QUICK_JVM, Driver, Standalone
 from lab.spark.suite import JOBS, LINKS_MBIT, SETTINGS, Job, has_inputs
 
-_CORES_PER_SLOT = 0.25
 _EXECUTOR_MB_PER_SLOT = 512
 _HOST_MB_PER_SLOT = 1500  # Also for the worker, Python, and the page cache.
 _WARM_UP_SCALE = 0.02
+_HEAP = "spark.executor.memory"
 _CLASSES = CACHE / "spark/executor.jsa"
 _COLUMNS = ("set", "job", "hosts", "link", "scale", "repeat", "file", "seconds", "slots")
 
@@ -37,6 +37,7 @@ class Run:
     repeat: int = 1
     slots: int = 1
     has_other_link: bool = False
+    cores_per_slot: float = 0.25
 
     @property
     def side(self) -> str:
@@ -66,6 +67,10 @@ def plan() -> Iterator[Run]:
     for job in (JOBS["sort-receipts"], JOBS["merge-join"]):
         yield Run(job, 3, slots=2)
         yield from (Run(job, hosts, has_other_link=True) for hosts in (2, 3, 6))
+
+
+def pasted(conf: str) -> dict[str, str]:
+    return dict(word.split("=") for word in conf.split() if word != "--conf")
 
 
 class Recorder:
@@ -105,9 +110,8 @@ class Recorder:
             if sum(len(host.pids()) > 1 for host in self._hosts) != run.hosts:
                 fail(f"{run.file}: the executors do not have a host each")
             for host in self._hosts:
-                host.limit(
-                    _CORES_PER_SLOT * run.slots, _HOST_MB_PER_SLOT * run.slots, run.link_mbit
-                )
+                memory_mb = math.inf if _HEAP in settings else _HOST_MB_PER_SLOT * run.slots
+                host.limit(run.cores_per_slot * run.slots, memory_mb, run.link_mbit)
             self._driver.order("run", run.job.name)
         [written] = self._logs.glob("app-*.zstd")
         plain = scratch() / "plain"
@@ -131,7 +135,7 @@ class Recorder:
             "spark.eventLog.enabled": "false",
             "spark.cores.max": str(hosts * slots),
             "spark.executor.cores": str(slots),
-            "spark.executor.memory": f"{_EXECUTOR_MB_PER_SLOT * slots}m",
+            _HEAP: f"{_EXECUTOR_MB_PER_SLOT * slots}m",
             # The archive is valid only for a class path that starts as its own did.
             "spark.executor.extraClassPath": str(JARS / "*"),
             "spark.executor.extraJavaOptions": java,

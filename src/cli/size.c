@@ -18,6 +18,7 @@ const Command size_command = {
     .summary =
         "Find the fewest cores that meet a deadline, or the parallelism that sustains a rate",
     .examples =
+        "  weir size app-20260301-0042.zstd\n"
         "  weir size app-20260301-0042.zstd --deadline 20min\n"
         "  weir size examples/flows/orders.yaml --deadline 2min\n"
         "  weir size examples/flows/fraud.yaml --rate 8k/s --cores 2 --latency 500ms\n"

@@ -132,6 +132,23 @@ error_code read_scalar(ondemand::value &value, Slice &target) {
     return SUCCESS;
 }
 
+error_code read_pairs(ondemand::value &value, const JsonField &field, const Extraction &into) {
+    ondemand::object object;
+    if (error_code code = value.get_object().get(object))
+        return code;
+    for (auto next : object) {
+        std::string_view key;
+        Slice *pair = &into.target<Slice>(field);
+        error_code code = next.unescaped_key().get(key);
+        pair[0] = {key.data(), key.size()};
+        pair[1] = {"", 0};
+        if (code || (code = read_scalar(next.value_unsafe().value(), pair[1])))
+            return code;
+        field.visit(into.record);
+    }
+    return SUCCESS;
+}
+
 error_code read_kind(ondemand::value &value, const JsonField &field, const Extraction &into) {
     switch (field.kind) {
     case JSON_INTEGER:
@@ -146,16 +163,18 @@ error_code read_kind(ondemand::value &value, const JsonField &field, const Extra
         return read_object(value, field.members, into);
     case JSON_EACH:
         return read_each(value, field, into);
+    case JSON_PAIRS:
+        return read_pairs(value, field, into);
     }
     return simdjson::UNEXPECTED_ERROR;
 }
 
 error_code read_value(ondemand::value &value, const JsonField &field, const Extraction &into) {
-    static const char *const mismatches[] = {"is not an integer", "is not true or false",
-                                             "is not a string",   "is not a plain value",
-                                             "is not an object",  "is not the expected array"};
+    static const char *const mismatches[] = {
+        "is not an integer", "is not true or false",      "is not a string", "is not a plain value",
+        "is not an object",  "is not the expected array", "is not an object"};
     error_code code = read_kind(value, field, into);
-    if (!code && field.visit && field.kind != JSON_EACH)
+    if (!code && field.visit && field.kind < JSON_EACH)
         field.visit(into.record);
     bool mismatch = code == simdjson::INCORRECT_TYPE || code == simdjson::NUMBER_ERROR;
     if (!mismatch || into.fault->cause)

@@ -26,7 +26,8 @@ typedef enum {
     JSON_STRING,  /* Slice, unescaped, valid until the parser's next use */
     JSON_SCALAR, /* Slice: a string as above, any other scalar as written; containers are skipped */
     JSON_OBJECT, /* `members` go into the same record */
-    JSON_EACH    /* an array: `members` or `element` fill the record, then `visit` is called */
+    JSON_EACH,   /* an array: `members` or `element` fill the record, then `visit` is called */
+    JSON_PAIRS   /* Slice[2]: each key of an object with its scalar, and then `visit` is called */
 } JsonKind;
 
 typedef struct JsonField {

@@ -32,6 +32,12 @@
     ROW(FINDING_SMALL_FILES, "small_files")                                                        \
     ROW(FINDING_PYTHON_UDF, "python_udf")                                                          \
     ROW(FINDING_RECOMPUTE, "recompute")                                                            \
+    ROW(FINDING_MEMORY, "memory")                                                                  \
+    ROW(FINDING_OFF_CPU, "off_cpu")                                                                \
+    ROW(FINDING_FULL_SCAN, "full_scan")                                                            \
+    ROW(FINDING_CROSS_JOIN, "cross_join")                                                          \
+    ROW(FINDING_LARGE_BROADCAST, "large_broadcast")                                                \
+    ROW(FINDING_LARGE_PARTITIONS, "large_partitions")                                              \
     ROW(FINDING_UNUSED, "unused")                                                                  \
     ROW(FINDING_OVERSIZED, "oversized")                                                            \
     ROW(FINDING_WATERMARK, "watermark")                                                            \
@@ -76,6 +82,7 @@ typedef enum {
     CAUSE_FAILED_STAGE,
     CAUSE_UNFINISHED_TASK,
     CAUSE_UNUSED_CORES,
+    CAUSE_OFF_CPU,
 } FindingCause;
 
 /* A gain in a later unit ranks above any in an earlier one. */
@@ -94,13 +101,24 @@ typedef struct {
 typedef struct {
     const Setting *present;
     const char *proposed; /* NULL: it can stay */
+    double value;         /* of what is proposed */
+    const char *reason;   /* a clause, or NULL */
 } SettingAdvice;
 
 typedef struct {
     const char *advice;
     ARRAY(SettingAdvice) settings;
     const char *conf; /* the proposed settings, to paste; NULL if there are none */
+    double conf_part; /* of the gain, that they give alone; 0 if a person must judge them first */
 } Remedy;
+
+/* Lists the setting, and proposes the value unless it is NaN. One that the run's engine lacks is
+ * left out. */
+void remedy_propose(Arena *arena, const Run *run, Remedy *remedy, const Setting *setting,
+                    double value);
+/* The same for one of the application's settings, with a clause that says why. */
+void remedy_list(Arena *arena, const Run *run, Remedy *remedy, SettingId id, double value,
+                 const char *reason);
 
 typedef struct {
     FindingKind kind;

@@ -78,6 +78,7 @@ static void visit_run(Masker *masker, Run *run) {
     visit(masker, &run->name);
     visit(masker, &run->engine);
     visit(masker, &run->id);
+    VISIT_EACH(masker, run->properties, key);
     VISIT_EACH(masker, run->operators, name);
     VISIT_EACH(masker, run->operators, label);
     VISIT_EACH(masker, run->operators, site);

@@ -16,8 +16,9 @@ typedef enum {
     NODE_SORT,
     NODE_AGGREGATE,
     NODE_WINDOW,
-    NODE_COALESCE,   /* merges partitions without a shuffle */
-    NODE_PYTHON_ROWS /* hands rows to Python one by one */
+    NODE_COALESCE,    /* merges partitions without a shuffle */
+    NODE_PYTHON_ROWS, /* hands rows to Python one by one */
+    NODE_WRITE
 } NodeKind;
 
 /* What decides a shuffle's number of partitions. */
@@ -32,16 +33,18 @@ typedef struct PlanNode {
     const char *text; /* short, with its keys, table or functions, but no arguments */
     const struct PlanNode *consumer, *inputs[2], *next_in_stage; /* each may be NULL */
     double rows;                                                 /* that it put out */
-    double bytes;   /* of a scan's files; of a shuffle's rows in memory */
-    double files;   /* that a scan read */
-    double seconds; /* of task time in a scan, a sort or Python */
+    double bytes;   /* of a scan's or a write's files; of an exchange's rows in memory */
+    double files;   /* that a scan read, or a write wrote */
+    double seconds; /* of task time in it; for a broadcast, the driver's time */
+    double folders; /* of a partitioned table, that a scan read with no filter to leave any out */
     uint32_t partitions;
     uint32_t block; /* the engine's number for the code that it was compiled into, or 0 */
     uint8_t kind;   /* a NodeKind */
     uint8_t sizing; /* a ShuffleSizing */
     /* Joins: that input may be cut up in any way, if each piece meets all of the other. */
     bool may_split[2];
-    bool keeps_skew; /* even so, this release does not split a hot partition of such a join */
+    bool keeps_skew;  /* even so, this release does not split a hot partition of such a join */
+    bool has_no_keys; /* it compares each row with each of the other input */
 } PlanNode;
 
 static inline bool node_is_join(const PlanNode *node) {

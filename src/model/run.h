@@ -69,6 +69,7 @@ typedef struct {
     uint32_t profile;
     const PlanNode *nodes; /* the first of those that it ran, or NULL */
     bool is_barrier;       /* its tasks start together or not at all */
+    bool has_helper;       /* they work in another process, or on a GPU */
 } RunOperator;
 
 /* One attempt at a stage. */
@@ -82,6 +83,7 @@ typedef struct {
     /* Numbers for data that is kept in memory; 0 is none. Of several, the latest. */
     uint32_t cache_made, cache_read;
     bool cache_has_disk; /* what does not fit of cache_made goes there */
+    bool cache_is_used;  /* a later stage had cache_made among its sources */
     bool failed;
     const char *failure; /* the first task failure's cause, or NULL */
     int64_t input_bytes, output_bytes, shuffle_read_bytes, shuffle_write_bytes, spilled_bytes;
@@ -132,12 +134,25 @@ typedef struct {
     uint8_t loss; /* an ExecutorLoss: why it was lost, if it was */
 } Executor;
 
+/* The most bytes that any sample of one process showed. */
+typedef struct {
+    double heap;     /* with its garbage */
+    double cached;   /* a part of the heap */
+    double off_heap; /* for data */
+    double resident; /* with its helpers; 0 if that was not measured */
+    double helpers;  /* their part of that */
+    size_t samples;
+} MemoryPeaks;
+
 typedef struct Run {
     const char *name, *engine;
     const struct Vocabulary *vocabulary; /* its job's */
     const char *id, *attempt;            /* the application's; "" if the log has none */
     const char *platform; /* that decides on the executors, whatever the settings say; or NULL */
     Settings settings;
+    const char *setting_flag; /* that passes one on the engine's command line */
+    ARRAY(Property) properties;
+    MemoryPeaks executor_peaks, driver_peaks;
     int64_t application_start_ns, application_end_ns; /* 0: not in the log */
     int64_t last_event_ns;
     bool is_unfinished; /* the log has no end, and more jobs may have followed */

@@ -1,5 +1,5 @@
-/* The engine's settings that analyses care about, by what they mean. A reader keeps no others, and
- * of these only values that parse as a quantity or a switch, so a Run never holds a secret. */
+/* The engine's settings that analyses care about, by what they mean. A reader keeps only those of
+ * their values that parse as a quantity or a switch, so a Run never holds a secret. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,6 +20,12 @@ typedef enum {
     SETTING_OVERHEAD_FACTOR,   /* the same as a part of the heap, where that is not set */
     SETTING_MIN_OVERHEAD,
     SETTING_WORKING_MEMORY, /* the part of the heap that holds data */
+    SETTING_USES_OFF_HEAP,
+    SETTING_OFF_HEAP,      /* memory for data beside the heap */
+    SETTING_HELPER_MEMORY, /* for the processes that an executor starts */
+    SETTING_LOGS_PEAKS,    /* of memory */
+    SETTING_PEAK_INTERVAL,
+    SETTING_PROCESS_PEAKS,
     SETTING_DYNAMIC_ALLOCATION,
     SETTING_MIN_EXECUTORS,
     SETTING_MAX_EXECUTORS,
@@ -80,6 +86,13 @@ typedef struct {
 typedef struct {
     Setting of[SETTING_COUNT];
 } Settings;
+
+/* Any setting that was given, for comparing runs. */
+typedef struct {
+    const char *key;
+    const char *text; /* NULL if it could be a secret */
+    uint64_t hash;    /* of the value */
+} Property;
 
 static inline bool setting_is_on(const Settings *settings, SettingId id) {
     return settings->of[id].value > 0;

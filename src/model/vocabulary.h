@@ -15,10 +15,7 @@ typedef struct Vocabulary {
     const struct TraceDetector *const *trace_detectors; /* for a profile; up to a NULL */
 
     /* For a run. */
-    const char *setting_flag;                /* that passes a setting on its command line */
     const struct Detector *const *detectors; /* of causes that only it has; up to a NULL */
     /* A sentence on where the engine's own pages show a finding that has a stage. */
     const char *(*locate)(Arena *arena, const Run *run, const Finding *finding);
-    /* The flags that ask for so many executors, with so many cores each. */
-    const char *(*size_conf)(Arena *arena, const Run *run, uint32_t executors, uint32_t cores);
 } Vocabulary;

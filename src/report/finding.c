@@ -19,9 +19,26 @@ static void write_ui(JsonWriter *json, const Run *run, const Finding *finding) {
     json_close_object(json);
 }
 
-static void write_details_json(JsonWriter *json, const Run *run, const Finding *finding) {
+void remedy_write_json(JsonWriter *json, const Remedy *remedy) {
     static const char *const origins[] = {
         [SET_BY_DEFAULT] = "default", [SET_AT_START] = "start", [SET_IN_SESSION] = "session"};
+    json_open_array(json, "settings");
+    for (size_t i = 0; i < remedy->settings.count; i++) {
+        const SettingAdvice *advice = &remedy->settings.items[i];
+        json_open_object(json, NULL);
+        json_string(json, "key", advice->present->key);
+        json_string(json, "value", advice->present->text);
+        json_string(json, "origin", origins[advice->present->origin]);
+        json_string(json, "proposed", advice->proposed);
+        if (advice->reason)
+            json_string(json, "reason", advice->reason);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_string(json, "conf", remedy->conf);
+}
+
+static void write_details_json(JsonWriter *json, const Run *run, const Finding *finding) {
     if (finding->node) {
         json_open_object(json, "node");
         json_string(json, "name", finding->node->name);
@@ -34,18 +51,7 @@ static void write_details_json(JsonWriter *json, const Run *run, const Finding *
         write_ui(json, run, finding);
     else
         json_string(json, "ui", NULL);
-    json_open_array(json, "settings");
-    for (size_t i = 0; i < finding->remedy.settings.count; i++) {
-        const SettingAdvice *advice = &finding->remedy.settings.items[i];
-        json_open_object(json, NULL);
-        json_string(json, "key", advice->present->key);
-        json_string(json, "value", advice->present->text);
-        json_string(json, "origin", origins[advice->present->origin]);
-        json_string(json, "proposed", advice->proposed);
-        json_close_object(json);
-    }
-    json_close_array(json);
-    json_string(json, "conf", finding->remedy.conf);
+    remedy_write_json(json, &finding->remedy);
 }
 
 static void write_texts(JsonWriter *json, const Finding *finding) {
@@ -101,7 +107,7 @@ static void write_details_text(Page *page, const char *indent, const Run *run,
         page_line(page, TONE_STRONG, "%s%s", indent, finding->remedy.conf);
     if (is_overridden)
         page_item(page, TONE_PLAIN, indent, "What the session sets overrides %s: change it there.",
-                  run->vocabulary->setting_flag);
+                  run->setting_flag);
     if (*present)
         page_item(page, TONE_FAINT, indent, "Now: %s", present);
     if (finding->node || finding->executors.count)

@@ -10,3 +10,5 @@ void findings_write_text(Page *page, const Findings *findings, const Run *run, d
 void findings_write_json(JsonWriter *json, const Findings *findings, const Run *run);
 /* One, without its place and its present settings. */
 void finding_write_brief_json(JsonWriter *json, const char *key, const Finding *finding);
+/* "settings" and "conf". */
+void remedy_write_json(JsonWriter *json, const Remedy *remedy);

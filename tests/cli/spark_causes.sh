@@ -17,5 +17,12 @@ first skewed-join-plain.zstd skew '(.message | test("garbage collection"))'
 first application_1472176676028_407508_1.gz idle '(.message | test("40 tasks on 200 slots"))'
 first taxi-gc.zstd gc '(.conf | test("memory="))'
 # An executor came 2.86 s late, and the rewrite keeps what it computes.
-expect_json '.findings == []' explain "$logs"/reviews-run-3.zstd
-expect_json '.findings == []' explain "$logs"/flights-cached-8.07x.zstd
+expect_json 'all(.findings[]; .gain_s == null)' explain "$logs"/reviews-run-3.zstd
+expect_json '[.findings[].kind] == ["memory"]' explain "$logs"/flights-cached-8.07x.zstd
+expect_json 'all(.operators[]; .before_s > 0 and .after_s > 0 or .stages == [])' diff "$logs"/reviews-run-[12].zstd
+expect_json '[.findings[].kind] == ["multiplying_join", "memory"]
+    and (.findings[1] | .conf == "--conf spark.executor.memory=27g" and (.message | contains("16.8 GiB of 40.0 GiB")))' \
+    explain "$samples"/spark/nds_q72_dataproc_2_2.zstd
+expect_json '(.findings[0] | .kind == "unused" and (.message | contains("52 min 39 s in pauses")))
+    and ([.summary.query[].name | capture("^query [0-9]+: (?<tables>.*) [(]import").tables] | length > 12 and length == (unique | length))' \
+    explain "$samples"/spark/databricks_rollover

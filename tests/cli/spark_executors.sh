@@ -12,7 +12,7 @@ spark_log name=report slots=16 tasks=16 startup_s=30 pause_s=14 >"$log"
 expect_json '[.predictions[] | [.executors, .executor_cores, .cores, .response_time_s, .total_s]] ==
     [[2, 4, 8, 200, 230], [4, 4, 16, 100, 130]]
     and (.predictions[1] | (.core_hours | near(0.64; 1e-9)) and (.cost | near(0.08; 1e-9)))
-    and any(.warnings[]; contains("spark.executor.memory"))' \
+    and .predictions[0].executor_memory_bytes == 2147483648' \
     predict "$log" --executors 2,4 --executor-cores 4 --price 0.50
 # shellcheck disable=SC2016 # A price as people write it.
 expect_json '.predictions[0].cost | near(0.32; 1e-9)' predict "$log" --executors 8 --price '$0.50/core-hour'
@@ -26,10 +26,10 @@ expect_json '.cores == 16 and .hopeful_cores == 8' size "$log" --deadline 230s
 expect_status 3 size "$log" --deadline 130s
 grep -q "On 8 executors of 2 cores it would be in time more often than not" "$scratch/out" || fail "$(<"$scratch/out")"
 expect_status 3 size "$log" --deadline 129s
-expect_json '.cores == 9 and .conf == "--conf spark.executor.cores=3 --conf spark.executor.instances=3"' \
+expect_json '.cores == 9 and (.conf | startswith("--conf spark.executor.cores=3 --conf spark.executor.instances=3 --conf spark.executor.memory=1536m "))' \
     size "$log" --deadline 270s --executor-cores 3
 sed '1s|"spark.app.id"|"spark.master":"spark://master:7077",&|' "$log" >"$scratch/standalone"
-expect_json '.conf == "--conf spark.executor.cores=2 --conf spark.cores.max=8"' \
+expect_json '.conf | startswith("--conf spark.executor.cores=2 --conf spark.cores.max=8 ")' \
     size "$scratch/standalone" --deadline 265s
 expect_json '.executors == 8' size "$log" --deadline 440s --data-scale 3
 
@@ -49,7 +49,7 @@ in_session=$(grown_s Properties)
 expect_json '.predictions[0].core_hours * 3600 | near(46.3; 0.5)' predict tests/fixtures/spark/dynamic.zstd --cores 3
 expect_json '.predictions[0] | .core_hours * 3600 / (2 * .total_s) | . > 0.5 and . < 0.9' \
     predict tests/fixtures/spark/lost-executor.zstd --cores 2
-expect_json '.executor_start_s > 1 and (.conf | endswith("maxExecutors=1"))' \
+expect_json '.executor_start_s > 1 and (.conf | contains("maxExecutors=1 "))' \
     size tests/fixtures/spark/dynamic.zstd --deadline 1h
 
 expect_error 2 '--price: "cheap" is not a price' predict "$log" --price cheap

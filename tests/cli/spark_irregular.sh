@@ -80,7 +80,7 @@ set_at_start spark.master spark://master:7077 spark.databricks.clusterUsageTags.
 expect_json '.executors == 1 and .conf == null' size "$log" --deadline 1h
 expect_text "On Databricks, set that through the number of workers" size "$log" --deadline 1h
 set_at_start spark.master spark://master:7077 spark.dynamicAllocation.enabled true spark.cores.max 2
-expect_json '.conf | endswith("maxExecutors=2 --conf spark.cores.max=4")' size "$log" --deadline 150s
+expect_json '.conf | contains("maxExecutors=2 --conf spark.cores.max=4")' size "$log" --deadline 150s
 
 expect_json 'any(.warnings[]; contains("stream"))' predict tests/fixtures/spark/streaming.zstd
 

@@ -83,7 +83,7 @@ expect_json '.meets_target and .high_s <= 5' size $logs/healthy.zstd --deadline 
 expect_status 3 size $logs/straggler.zstd --deadline 1s
 expect_error 2 "no stage's name contains" predict $plain --speedup nothing=2
 expect_error 2 "--rate is for a flow, a measured stream or a query" predict $plain --rate 5/s
-expect_error 2 "--deadline" size $plain
+expect_json '.meets_target and .deadline_s == null and .cores == 2' size $plain
 
 # A name is shown, never obeyed.
 jq -c 'if .["Stage Info"] then .["Stage Info"]["Stage Name"] = "\u001b[2J\"<b>&amp;\\n" else . end' \

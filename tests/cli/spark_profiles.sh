@@ -19,7 +19,7 @@ expect_json '.findings == []' explain $two
 expect_status 0 explain $three --json
 expect_json ".predictions[0].response_time_s / $(jq .duration_s "$scratch/out") | near(1; 0.05)" \
     predict $two --executors 3
-expect_json '.cores == 12 and (.conf | endswith("instances=3"))' size $two --deadline 25s
+expect_json '.cores == 12 and (.conf | contains("instances=3 "))' size $two --deadline 25s
 # Six cores hold two tasks of 3, where four hold one: 4 + 3 + 4 waves.
 expect_json '.predictions[0].response_time_s | near(34; 1.5)' predict $two --executors 1 --executor-cores 6
 expect_error 2 "take 3 cores each" predict $two --executor-cores 2
@@ -31,7 +31,7 @@ expect_json '.findings == []' explain $own
 expect_json '.predictions[0] | .low_s < 49 and .high_s > 60 and (.response_time_s | near(56; 2))' \
     predict $own --executors 2
 expect_json '.predictions[0].core_hours * 3600 | near(396; 4)' predict $own --executors 1
-expect_json '.conf == "--conf spark.executor.cores=2 --conf spark.dynamicAllocation.maxExecutors=2"' \
+expect_json '.conf | startswith("--conf spark.executor.cores=2 --conf spark.dynamicAllocation.maxExecutors=2 ")' \
     size $own --deadline 70s
 
 # On 4 cores, a job of 2 tasks of 3 cores and a later one of 2 tasks of 1, 10 s each.

@@ -23,9 +23,9 @@ expect_json '[.applications[] | [.id, (.core_hours, .wasted_core_hours | . * 360
     and (.applications[1].size | .cores == 4 and .duration_s == 100 and (.core_hours * 3600 | near(400; 0.01)))' \
     explain "$logs"
 expect_text "4 applications held 3.78 core-hours and wasted 3.08 (82%). Look first at notebook" explain "$logs/"
-expect_text "The sizes that would do save 1.06 core-hours" explain "$logs/"
-expect_status 0 explain examples/spark
-! grep -q 'would do save' "$scratch/out" || fail "a saving, though no application can shrink"
+expect_text "would save 79% of their cost" explain "$logs/"
+expect_status 0 explain examples/spark --match demo
+! grep -q 'would save' "$scratch/out" || fail "a saving, though no application can shrink"
 expect_json '.applications[0].wasted_cost | near(0.5; 1e-6)' explain "$logs" --price 0.50
 expect_json '.applications[0].wasted_cost | near(1; 1e-6)' explain "$logs" --price 0.50/core-hour
 expect_json '.counts.tasks == 4' explain "$(jq -r '.applications[0].source' "$scratch/out")"

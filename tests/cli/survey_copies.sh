@@ -14,7 +14,7 @@ gzip --keep "$logs/run"
 zip -qj "$logs/run.zip" "$logs/run"
 head -n -1 "$logs/run" >"$logs/backup/run.inprogress"
 head -n 5 "$logs/run" >"$logs/eventlog_v2_a/events_1_a"
-expect_json '[.applications[].id] == ["run", "next"] and (.core_hours * 3600 | near(1000; 0.01))
+expect_json '[.applications[].id] == ["next", "run"] and (.core_hours * 3600 | near(1000; 0.01))
     and .duplicates == 5' explain "$logs"
 expect_text "2 applications held" explain "$logs"
 

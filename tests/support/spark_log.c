@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-static long long clock_ms(int time) {
+static long long clock_ms(TestLog *log, int time) {
+    log->latest = MAX(log->latest, time);
     return 1700000000000LL + time;
 }
 
@@ -18,7 +19,7 @@ void log_line(TestLog *log, const char *format, ...) {
 void log_start(TestLog *log, int executors, int cores) {
     *log = (TestLog){0};
     log_line(log, "{'Event':'SparkListenerApplicationStart','App Name':'test','Timestamp':%lld}",
-             clock_ms(0));
+             clock_ms(log, 0));
     for (int i = 0; i < executors; i++)
         log_executor(log, i, cores, 0);
 }
@@ -27,14 +28,14 @@ void log_executor(TestLog *log, int executor, int cores, int time) {
     log_line(log,
              "{'Event':'SparkListenerExecutorAdded','Timestamp':%lld,'Executor ID':'%d',"
              "'Executor Info':{'Host':'host%d','Total Cores':%d}}",
-             clock_ms(time), executor, executor, cores);
+             clock_ms(log, time), executor, executor, cores);
 }
 
 void log_executor_release(TestLog *log, int executor, int time) {
     log_line(log,
              "{'Event':'SparkListenerExecutorRemoved','Timestamp':%lld,'Executor ID':'%d',"
              "'Removed Reason':'Executor killed by driver.'}",
-             clock_ms(time), executor);
+             clock_ms(log, time), executor);
 }
 
 void log_job(TestLog *log, int job, int time, const char *stages, const char *properties) {
@@ -53,19 +54,19 @@ void log_job(TestLog *log, int job, int time, const char *stages, const char *pr
     log_line(log,
              "{'Event':'SparkListenerJobStart','Job ID':%d,'Submission Time':%lld,"
              "'Stage Infos':[%s],'Properties':{%s}}",
-             job, clock_ms(time), infos, properties);
+             job, clock_ms(log, time), infos, properties);
 }
 
 void log_job_end(TestLog *log, int job, int time) {
     log_line(log, "{'Event':'SparkListenerJobEnd','Job ID':%d,'Completion Time':%lld}", job,
-             clock_ms(time));
+             clock_ms(log, time));
 }
 
 void log_stage(TestLog *log, int stage, int time) {
     log_line(log,
              "{'Event':'SparkListenerStageSubmitted','Stage Info':{'Stage ID':%d,"
              "'Stage Name':'step %d','Submission Time':%lld}}",
-             stage, stage, clock_ms(time));
+             stage, stage, clock_ms(log, time));
 }
 
 void log_cached_stage(TestLog *log, int stage, int time) {
@@ -73,14 +74,14 @@ void log_cached_stage(TestLog *log, int stage, int time) {
              "{'Event':'SparkListenerStageSubmitted','Stage Info':{'Stage ID':%d,"
              "'Stage Name':'pass','Submission Time':%lld,'RDD Info':[{'RDD ID':0,"
              "'Storage Level':{'Use Disk':false,'Use Memory':true}}]}}",
-             stage, clock_ms(time));
+             stage, clock_ms(log, time));
 }
 
 void log_stage_end(TestLog *log, int stage, int time) {
     log_line(log,
              "{'Event':'SparkListenerStageCompleted','Stage Info':{'Stage ID':%d,"
              "'Completion Time':%lld}}",
-             stage, clock_ms(time));
+             stage, clock_ms(log, time));
 }
 
 void log_task(TestLog *log, TestTask task) {
@@ -92,7 +93,7 @@ void log_task(TestLog *log, TestTask task) {
              "'Peak Execution Memory':%d,'Shuffle Read Metrics':{'Local Bytes Read':%d,"
              "'Remote Bytes Read':%d,'Fetch Wait Time':%d}}}",
              task.stage, task.reason ? task.reason : "Success", log->task_count++, task.index,
-             clock_ms(task.launch), task.executor, task.executor, clock_ms(task.finish),
+             clock_ms(log, task.launch), task.executor, task.executor, clock_ms(log, task.finish),
              task.finish - task.launch - task.delay, task.cpu * 1000000LL, task.input_bytes,
              task.records, task.peak_bytes, task.local_bytes, task.remote_bytes, task.fetch_wait);
 }
@@ -112,7 +113,8 @@ Job *log_try(TestLog *log, Error *error) {
 }
 
 Job *log_open(TestLog *log) {
-    log_line(log, "{'Event':'SparkListenerApplicationEnd','Timestamp':%lld}", clock_ms(9999999));
+    log_line(log, "{'Event':'SparkListenerApplicationEnd','Timestamp':%lld}",
+             clock_ms(log, log->latest));
     Error error;
     Job *job = log_try(log, &error);
     if (!job)

@@ -7,6 +7,7 @@ typedef struct {
     Arena arena;
     ARRAY(char) text;
     int task_count;
+    int latest; /* time */
 } TestLog;
 
 typedef struct {

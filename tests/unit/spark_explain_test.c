@@ -95,7 +95,7 @@ static void a_launch_depends_on_the_slot_that_came_free(void **state) {
     finish(job, why);
 }
 
-static void a_long_gap_is_no_cause_but_a_short_one_is(void **state) {
+static void a_long_gap_is_unused_time_and_a_short_one_the_drivers(void **state) {
     (void)state;
     TestLog log;
     log_start(&log, 1, 2);
@@ -107,7 +107,14 @@ static void a_long_gap_is_no_cause_but_a_short_one_is(void **state) {
     Job *job = log_open(&log);
     weir_explanation *why = explain(job);
     assert_near(critical_s(why, "activity", "unknown"), 600, 1e-6);
-    assert_contains(expect_only_finding(why, "driver", 2), "before job 3");
+    const char *kind = NULL;
+    double gain_s = 0;
+    assert_contains(weir_explanation_finding(why, 0, &kind, &gain_s), "10 min 00 s in pauses");
+    assert_string_equal(kind, "unused");
+    assert_true(isnan(gain_s));
+    assert_contains(weir_explanation_finding(why, 1, &kind, &gain_s), "before job 3");
+    assert_string_equal(kind, "driver");
+    assert_near(gain_s, 2, 1e-6);
     finish(job, why);
 }
 
@@ -270,7 +277,7 @@ int main(void) {
         cmocka_unit_test(a_killed_copy_releases_no_stage),
         cmocka_unit_test(a_copy_that_wins_follows_the_slow_original),
         cmocka_unit_test(a_launch_depends_on_the_slot_that_came_free),
-        cmocka_unit_test(a_long_gap_is_no_cause_but_a_short_one_is),
+        cmocka_unit_test(a_long_gap_is_unused_time_and_a_short_one_the_drivers),
         cmocka_unit_test(waiting_for_a_trigger_is_no_cause),
         cmocka_unit_test(blames_the_task_that_a_stage_was_waiting_for),
         cmocka_unit_test(invents_no_driver_work_before_a_job_that_overlaps),

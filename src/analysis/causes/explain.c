@@ -1,5 +1,6 @@
 #include "analysis/causes/explain.h"
 
+#include "analysis/causes/plan_time.h"
 #include "analysis/causes/search.h"
 #include "analysis/causes/trace_cures.h"
 #include "analysis/causes/trace_findings.h"
@@ -56,6 +57,8 @@ bool explain_job(Arena *arena, const Job *job, int64_t window_ns, unsigned threa
     bool explained =
         work.has_summaries && (work.has_replay || error_no_memory(error)) &&
         find_in_run(arena, explanation, &work.replay, has_two_threads, warnings, error);
+    if (explained)
+        measure_plan_time(arena, explanation);
     arena_free(&work.replay_arena);
     return explained;
 }

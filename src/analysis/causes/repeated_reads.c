@@ -11,13 +11,12 @@ static double read_bytes(const Stage *stage) {
     return (double)stage->input_bytes + (double)stage->shuffle_read_bytes;
 }
 
-/* Of one shuffle, or of files, to the end. */
+/* Of shuffles, or of files, to the end. */
 static bool is_plain_read(const Run *run, const Stage *stage) {
     const RunJob *job = stage_job(run, stage);
     return !stage->attempt && !stage->failed && !job->failed && job->batch == NO_ID &&
            !stage->cache_read &&
-           (stage->parent_count ? stage->parent_count == 1 && !stage->input_bytes
-                                : stage->input_bytes > 0);
+           (stage->parent_count ? !stage->input_bytes : stage->input_bytes > 0);
 }
 
 void measure_repeated_reads(CauseSearch *search) {
@@ -39,9 +38,9 @@ void measure_repeated_reads(CauseSearch *search) {
         }
         if (records < MIN_RECORDS || records > 0x1p62)
             continue;
-        uint32_t source = stage->parent_count ? run->links.items[stage->after.first] : NO_ID;
-        uint64_t key = random_mix((uint64_t)records) ^
-                       id_pair(source, run->operators.items[stage->op].partitions);
+        uint64_t key = random_mix((uint64_t)records) ^ run->operators.items[stage->op].partitions;
+        for (uint32_t i = 0; i < stage->parent_count; i++)
+            key += random_mix(run->links.items[stage->after.first + i] + 1);
         uint32_t first = id_map_get(&firsts, key);
         if (first == NO_ID ||
             fabs(read_bytes(stage) / read_bytes(&run->stages.items[first]) - 1) > BYTES_TOLERANCE)

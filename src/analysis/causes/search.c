@@ -74,6 +74,12 @@ const char *search_withhold_gain(const CauseSearch *search, Finding *finding, co
                         seconds_text(max_s).text, percent_text(finding->gain.amount).text, unknown);
 }
 
+void search_drop_work(CauseSearch *search, const Stage *stage) {
+    FOR_STAGE_TASKS (at, stage) {
+        replay_scale_work(&search->replay, &search->costs, at, 0);
+    }
+}
+
 /* Roughly how much of the critical path the fix takes out of one stage. */
 static double shortening_s(const CauseSearch *search, const Stage *stage) {
     double before_ns = 0, saved_ns = 0, max_saved_ns = 0;
@@ -145,9 +151,23 @@ static bool start_search(CauseSearch *search) {
            (!run->uses_cache || workload_measure(scratch, &search->replay, &search->workload));
 }
 
+static void observe(CauseSearch *search, const Detector *detector) {
+    search->worst_stage = NULL;
+    if (!detector->observe(search))
+        return;
+    Finding finding = {.kind = search->kind, .stage = search->worst_stage};
+    detector->describe(search, &finding);
+    search->run->vocabulary->advise(search->arena, search->run, &finding);
+    findings_add(search->arena, &search->explanation->findings, finding);
+}
+
 /* False if memory runs out. */
 static bool try_detector(CauseSearch *search, const Detector *detector) {
     search->kind = detector->kind ? detector->kind : detector->refines->kind;
+    if (detector->observe) {
+        observe(search, detector);
+        return true;
+    }
     if (!detector->fix && !choose_stages(search, detector))
         return true;
     replay_reset_costs(&search->replay, &search->costs);
@@ -206,6 +226,7 @@ bool find_in_run(Arena *arena, Explanation *explanation, const Replay *replay, b
         has_memory = try_detector(&search, *own);
     for (size_t i = 0; has_memory && i < COUNT_OF(general); i++)
         has_memory = try_detector(&search, general[i]);
+    rank_unused_cores(search.run, &explanation->findings);
     warn_of_unknown_time(&search, warnings);
     has_memory &= !search.scratch.exhausted;
     arena_free(&search.scratch);

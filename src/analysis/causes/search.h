@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/participation/explanation.h"
+#include "analysis/replay/consensus.h"
 #include "analysis/replay/workload.h"
 #include "base/units.h"
 
@@ -43,6 +44,7 @@ typedef struct {
     ReplayCosts costs;
     const Stage *worst_stage; /* where it shortens the critical path most */
     size_t stage_count;       /* of critical stages that it changed */
+    RunForecast sizes[2];     /* the run's own, and a smaller one */
 } CauseSearch;
 
 typedef struct Detector {
@@ -56,6 +58,9 @@ typedef struct Detector {
     /* One of these two changes search->costs. `fix` returns false if there is nothing to fix. */
     void (*fix_stage)(CauseSearch *search, const Stage *stage);
     bool (*fix)(CauseSearch *search);
+    /* Or, for a risk or a waste that no replay weighs: this is true if there is one, and describe
+     * gives the gain. */
+    bool (*observe)(CauseSearch *search);
     /* Fills the subject, the evidence, and either the remedy or the cause. */
     void (*describe)(CauseSearch *search, Finding *finding);
     bool is_fatal; /* it kept a job from its result */
@@ -75,7 +80,12 @@ typedef struct Detector {
     ROW(spill_detector)                                                                            \
     ROW(retry_detector)                                                                            \
     ROW(hidden_operator_detector)                                                                  \
-    ROW(idle_detector)
+    ROW(idle_detector)                                                                             \
+    ROW(off_cpu_detector)                                                                          \
+    ROW(unused_detector)                                                                           \
+    ROW(oversized_detector)                                                                        \
+    ROW(executor_size_detector)                                                                    \
+    ROW(driver_size_detector)
 
 #define DETECTOR_DECLARATION(name) extern const Detector name;
 #define DETECTOR_ADDRESS(name) &(name),
@@ -137,6 +147,12 @@ const char *search_others_text(const CauseSearch *search);
 /* For a fix that only bounds the gain: takes the gain off the finding, and returns a sentence that
  * says so. `unknown` is what the log does not tell. */
 const char *search_withhold_gain(const CauseSearch *search, Finding *finding, const char *unknown);
+
+/* For a fix that only bounds the gain by all of the stage's own work. */
+void search_drop_work(CauseSearch *search, const Stage *stage);
+
+/* Puts a finding of unused cores before those of time, if it stands for more core time. */
+void rank_unused_cores(const Run *run, Findings *findings);
 
 size_t stage_spilling_tasks(const CauseSearch *search, const Stage *stage);
 /* Fill the stages' facts. */

@@ -168,3 +168,56 @@ const Detector retry_detector = {.kind = FINDING_RETRY,
                                  .applies = has_retries,
                                  .fix_stage = fix_retries,
                                  .describe = describe_retries};
+
+/* Shorter tasks and runs are mostly starting up, and loading code is not waiting for data. */
+#define LONG_TASK_NS (200 * NS_PER_MS)
+#define LONG_RUN_NS (30 * NS_PER_S)
+
+static int64_t off_cpu_ns(const Task *task) {
+    return task->cpu_ns ? MAX(task_own_ns(task) - task->shuffle_write_ns - task->cpu_ns, 0) : 0;
+}
+
+static double off_cpu_part(const CauseSearch *search, const Stage *stage) {
+    double off_ns = 0, work_ns = 0;
+    FOR_STAGE_TASKS (at, stage) {
+        off_ns += (double)off_cpu_ns(search_task(search, at));
+        work_ns += (double)task_work_ns(search_task(search, at));
+    }
+    return off_ns / MAX(work_ns, 1);
+}
+
+static bool is_off_cpu(const CauseSearch *search, const Stage *stage) {
+    const Run *run = search->run;
+    const RunOperator *op = &run->operators.items[stage->op];
+    return run->end_ns - run->start_ns >= LONG_RUN_NS && !op->has_helper && !op->is_barrier &&
+           (stage->input_bytes || stage->output_bytes || stage->shuffle_read_bytes) &&
+           stage_facts(search, stage)->median_ns >= LONG_TASK_NS &&
+           off_cpu_part(search, stage) > 0.5;
+}
+
+static void fix_off_cpu(CauseSearch *search, const Stage *stage) {
+    FOR_STAGE_TASKS (at, stage) {
+        search_save(search, at, off_cpu_ns(search_task(search, at)));
+    }
+}
+
+static void describe_off_cpu(CauseSearch *search, Finding *finding) {
+    Arena *arena = search->arena;
+    const Stage *stage = search->worst_stage;
+    finding->subject = arena_printf(arena, "what the tasks of %s wait for", search_label(search));
+    finding->evidence = arena_printf(
+        arena,
+        "The tasks of %s were off the CPU for %s of their time, besides collections and shuffles. "
+        "They read %s and wrote %s.%s %s",
+        search_label(search), percent_text(off_cpu_part(search, stage)).text,
+        bytes_text((double)(stage->input_bytes + stage->shuffle_read_bytes)).text,
+        bytes_text((double)(stage->output_bytes + stage->shuffle_write_bytes)).text,
+        search_others_text(search),
+        search_withhold_gain(search, finding, "whether they waited for data or for a core"));
+    finding->cause = CAUSE_OFF_CPU;
+}
+
+const Detector off_cpu_detector = {.kind = FINDING_OFF_CPU,
+                                   .applies = is_off_cpu,
+                                   .fix_stage = fix_off_cpu,
+                                   .describe = describe_off_cpu};

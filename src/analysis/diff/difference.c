@@ -64,15 +64,60 @@ static void note_count(Arena *arena, Difference *difference, const char *name, s
          arena_printf(arena, "%zu", after));
 }
 
+/* Those that the run's last query had. */
+static const Settings *last_settings(const Run *run) {
+    for (size_t i = run->jobs.count; i-- > 0;)
+        if (run->jobs.items[i].settings)
+            return run->jobs.items[i].settings;
+    return &run->settings;
+}
+
+/* The settings that are not among `keys` yet. */
+static void compare_properties(Arena *arena, Arena *scratch, const Run *const runs[2], Names *keys,
+                               Difference *difference) {
+    size_t first = names_count(keys);
+    size_t room = first + runs[BEFORE]->properties.count + runs[AFTER]->properties.count;
+    const Property **pairs = ARENA_NEW(scratch, const Property *, 2 * room);
+    for (int side = 0; pairs && side < 2; side++) {
+        for (size_t i = 0; i < runs[side]->properties.count; i++) {
+            const Property *property = &runs[side]->properties.items[i];
+            uint32_t id = names_intern(scratch, keys, slice_of(property->key));
+            if (id != NO_ID)
+                pairs[2 * id + side] = property;
+        }
+    }
+    for (size_t id = first; !scratch->exhausted && id < names_count(keys); id++) {
+        const Property *old = pairs[2 * id], *now = pairs[2 * id + 1];
+        if (!old || !now || old->hash != now->hash)
+            note(arena, difference, (old ? old : now)->key,
+                 !old        ? NULL
+                 : old->text ? old->text
+                             : "(hidden)",
+                 !now                ? NULL
+                 : now->text         ? now->text
+                 : old && !old->text ? "(changed)"
+                                     : "(hidden)");
+    }
+}
+
 static void compare_runs(Arena *arena, const Run *before, const Run *after,
                          Difference *difference) {
     note(arena, difference, "engine", before->engine, after->engine);
     note_count(arena, difference, "slots", before->peak_slots, after->peak_slots);
+    Arena scratch = {0};
+    Names noted = {0};
+    const Settings *settings[] = {last_settings(before), last_settings(after)};
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
-        const Setting *old = &before->settings.of[id], *now = &after->settings.of[id];
+        /* By value, so that "1g" is "1024m", and a default is the same as its value. */
+        const Setting *old = &settings[BEFORE]->of[id], *now = &settings[AFTER]->of[id];
         if (old->value != now->value)
             note(arena, difference, now->key, old->text, now->text);
+        if (old->text || now->text)
+            names_intern(&scratch, &noted, slice_of(now->key));
     }
+    compare_properties(arena, &scratch, (const Run *[]){before, after}, &noted, difference);
+    arena->exhausted |= scratch.exhausted;
+    arena_free(&scratch);
 }
 
 static void warn_if_unrelated(Arena *arena, const Difference *difference, Warnings *warnings) {

@@ -7,6 +7,11 @@
 #include "model/job.h"
 
 typedef struct {
+    const char *name;
+    double cp;
+} PlanRow;
+
+typedef struct {
     const Run *run;              /* NULL for a trace */
     const struct RankSet *ranks; /* or NULL */
     Names workers, operators;
@@ -17,7 +22,8 @@ typedef struct {
     Summaries windows;
     const struct ProfileBreakdown *profile; /* or NULL */
     Findings findings;
-    Grouping shown; /* the one table that text shows; GROUPING_COUNT: all of them */
+    ARRAY(PlanRow) plan_rows; /* of a run with queries; the most critical first */
+    Grouping shown;           /* the one table that text shows; GROUPING_COUNT: all of them */
 } Explanation;
 
 /* Fills all but the findings. The job has a run or a trace. `window_ns` is 0 for no windows. */

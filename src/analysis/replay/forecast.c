@@ -13,7 +13,7 @@ static const double WAITING_NOISE = 0.015, COMPUTING_NOISE = 0.15, NOISE_PER_DOU
  * averages out in a run that is longer than NOISY_S. */
 static const double HOSTS_NOISE = 0.14, COMPUTING_SHARE = 0.15, NOISY_S = 30;
 static const double NOISE_PER_DATA_DOUBLING = 0.05;
-static const double NEAR_FASTEST = 1.05, MIN_SAVING = 0.05;
+static const double NEAR_FASTEST = 1.05, NO_SLOWER = 1.02, MIN_SAVING = 0.05;
 /* A replay of allocation that misses the run by more than this is of some other mechanism. */
 static const double MAX_ALLOCATION_MISS = 0.15;
 
@@ -375,22 +375,29 @@ static uint32_t max_useful_cores(const Forecaster *forecaster) {
     return (MAX(max, forecaster->min_cores) + each - 1) / each * each;
 }
 
-uint32_t forecaster_shrink(const Forecaster *forecaster, double slowdown, ReplayOutcome *own,
-                           ReplayOutcome *fewer) {
+RunForecast forecaster_on(const Forecaster *forecaster, uint32_t cores) {
+    return forecast_on(forecaster, cores, 0);
+}
+
+bool forecaster_shrink(const Forecaster *forecaster, RunForecast *own, RunForecast *fewer) {
     const Run *run = forecaster->replay.run;
-    *own = run_scenario(forecaster, scenario_on(forecaster, run->peak_cores));
-    double goal_s = own->time_s + slowdown * MAX(own->time_s - seconds_of(run->idle_ns), 0);
-    uint32_t cores = fewest_cores(forecaster, time_on_s, goal_s, run->peak_cores, 0);
+    uint32_t each = size_step(forecaster);
+    *fewer = *own = forecast_on(forecaster, (run->peak_cores + each - 1) / each * each, 0);
+    double idle_s = seconds_of(run->idle_ns), own_s = MAX(own->response_time_s - idle_s, 1e-9);
+    bool is_changed = forecaster->data_scale != 1 || forecaster->has_speedups;
+    double was_s = is_changed ? MAX(forecaster->replayed_s - idle_s, 0) : own_s;
+    /* The run itself would vary as much as a rerun does. */
+    double goal_s = idle_s + NO_SLOWER * MAX(own->high_s - idle_s, 0) * was_s / own_s;
+    uint32_t max = was_s < own_s ? max_useful_cores(forecaster) : own->cores;
+    uint32_t cores = fewest_cores(forecaster, high_time_on_s, goal_s, max, 0);
     if (cores == NO_ID)
-        return 0;
-    cores = cores ? MIN(cores, run->peak_cores) : run->peak_cores;
-    *fewer =
-        cores < run->peak_cores ? run_scenario(forecaster, scenario_on(forecaster, cores)) : *own;
-    if (fewer->core_s > (1 - MIN_SAVING) * own->core_s) {
-        cores = run->peak_cores;
+        return false;
+    if (cores != own->cores)
+        *fewer = cores ? forecast_on(forecaster, cores, 0) : (RunForecast){0};
+    if (was_s >= own_s && (!cores || fewer->core_s > (1 - MIN_SAVING) * own->core_s ||
+                           fewer->response_time_s > idle_s + NO_SLOWER * was_s))
         *fewer = *own;
-    }
-    return isnan(own->time_s + fewer->time_s) ? 0 : cores;
+    return !isnan(own->response_time_s + fewer->response_time_s);
 }
 
 bool forecaster_find_limit(Arena *arena, Forecaster *forecaster) {

@@ -36,10 +36,11 @@ typedef struct Forecaster {
 bool forecaster_start(Arena *arena, const Run *run, HostModel host, Forecaster *forecaster);
 /* Makes every operator whose name contains `name` `factor` times as fast. Returns how many. */
 size_t forecaster_speed_up(Forecaster *forecaster, const char *name, double factor);
-/* The fewest cores on which the jobs take at most the part `slowdown` longer, or the run's own if
- * that would hardly save core time. 0 if memory runs out. */
-uint32_t forecaster_shrink(const Forecaster *forecaster, double slowdown, ReplayOutcome *own,
-                           ReplayOutcome *fewer);
+/* The forecasts for the run's own cores, and for the fewest on which it would be no slower than it
+ * was, at the cautious end too. Without changes those are at most its own. With them they are 0 if
+ * no number will do. */
+bool forecaster_shrink(const Forecaster *forecaster, RunForecast *own, RunForecast *fewer);
+RunForecast forecaster_on(const Forecaster *forecaster, uint32_t cores);
 /* After all changes, and before the functions below. */
 bool forecaster_find_limit(Arena *arena, Forecaster *forecaster);
 /* Fills forecasts whose cores are set. */

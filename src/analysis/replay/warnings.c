@@ -12,10 +12,6 @@ static void warn_of_changes(const Forecaster *forecaster, Arena *arena, Warnings
                      "the rules of dynamic allocation do not explain when this run's executors "
                      "came: the cores here are the most at one time, and the replay has them "
                      "arrive as they did in the run. The ranges allow for other arrivals");
-    if (forecaster->host.executor_cores != run_executor_cores(run))
-        warnings_add(arena, warnings,
-                     "these executors have the run's memory for each core: change %s in proportion",
-                     run->settings.of[SETTING_EXECUTOR_HEAP].key);
 }
 
 void forecaster_warn(const Forecaster *forecaster, const RunForecast *forecasts, size_t count,

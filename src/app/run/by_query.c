@@ -33,6 +33,7 @@ static Options options_for(Arena *arena, const Run *piece, const Options *all,
     Options options = *all;
     options.run_paths.count = 0; /* they are of whole runs */
     options.by = NULL;
+    options.cluster.path = NULL;
     options.cores = options.executors = (IdArray){0};
     options.speedups = (NamedNumbers){0};
     for (size_t i = 0; i < whole->forecasts.count; i++)
@@ -50,7 +51,7 @@ static Options options_for(Arena *arena, const Run *piece, const Options *all,
 static bool add_query(Arena *arena, const Job *piece, const Options *options, const char *name,
                       QueriesAnswer *content, Error *error) {
     Answer *answer = &(Answer){0};
-    bool is_answered = content->whole.deadline_s > 0
+    bool is_answered = content->whole.configuration.forecast.cores
                            ? size_whole_run(piece, options, answer, error)
                            : predict_whole_run(piece, options, answer, error);
     size_t count = content->whole.forecasts.count;

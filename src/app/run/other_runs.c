@@ -47,16 +47,6 @@ static const char *misfit(const Run *own, const Job *other) {
     return is_alike ? NULL : "is not a run of the same job: most of its time is in other stages";
 }
 
-/* A recurring job's name often holds a date or a number. */
-static bool names_agree(const char *first, const char *second) {
-    for (;; first++, second++) {
-        first += strspn(first, "0123456789");
-        second += strspn(second, "0123456789");
-        if (!*first || *first != *second)
-            return *first == *second;
-    }
-}
-
 /* Takes the job over. */
 static bool keep(Answer *answer, Job *other, Error *error) {
     for (size_t i = 0; i < answer->jobs.count; i++) {
@@ -76,7 +66,7 @@ static Texts list_latest(Arena *arena, const Survey *survey, const char *name) {
     Keyed *latest = ARENA_NEW(arena, Keyed, survey->rows.count);
     size_t count = 0;
     for (uint32_t i = 0; latest && i < survey->rows.count; i++)
-        if (names_agree(survey->rows.items[i].usage.name, name))
+        if (job_name_compare(survey->rows.items[i].usage.name, name) == 0)
             latest[count++] =
                 (Keyed){-llround(fmax(survey->rows.items[i].usage.start_s, 0) * 1e3), i};
     Texts sources = {0};
@@ -91,7 +81,9 @@ static bool add_fitting(const Job *job, const Options *options, Texts sources, A
                         Error *error) {
     for (size_t i = 0; i < sources.count; i++) {
         Job *other = job_open(sources.items[i], options, error);
-        if (!other || misfit(job->run, other))
+        if (!other)
+            warnings_add(&answer->arena, &answer->warnings, "left out %s", error->message);
+        else if (misfit(job->run, other))
             job_free(other);
         else if (!keep(answer, other, error))
             return false;
@@ -108,7 +100,7 @@ static Job *open_latest_row(const char *source, const Options *options, Answer *
     }
     const char *name = survey->rows.items[0].usage.name;
     for (size_t i = 1; i < survey->rows.count; i++) {
-        if (!names_agree(name, survey->rows.items[i].usage.name)) {
+        if (job_name_compare(name, survey->rows.items[i].usage.name) != 0) {
             error_set(error,
                       "%s: holds the logs of several jobs, such as \"%s\" and \"%s\"; name one "
                       "log, or pick a job with --match",

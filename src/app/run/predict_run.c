@@ -4,8 +4,6 @@
 #include "base/limits.h"
 #include "base/pipeline.h"
 #include "formats/calibration_file.h"
-#include "model/vocabulary.h"
-#include "report/run/forecast.h"
 
 static bool choose_host(Arena *arena, const Run *run, const Options *options, HostModel *host,
                         Error *error) {
@@ -76,8 +74,7 @@ static bool add_other_runs(const Job *job, const Options *options, Answer *answe
     return true;
 }
 
-static RunAnswer *start_answer(const Job *job, const Options *options, Answer *answer,
-                               Error *error) {
+RunAnswer *run_answer_start(const Job *job, const Options *options, Answer *answer, Error *error) {
     RunAnswer *content = ARENA_NEW(&answer->arena, RunAnswer, 1);
     Forecaster *forecaster = content ? &content->forecaster : NULL;
     if (!(content || error_no_memory(error)) ||
@@ -152,7 +149,7 @@ static bool drop_impossible_cases(Answer *answer, RunAnswer *content, Error *err
 }
 
 bool predict_whole_run(const Job *job, const Options *options, Answer *answer, Error *error) {
-    RunAnswer *content = start_answer(job, options, answer, error);
+    RunAnswer *content = run_answer_start(job, options, answer, error);
     if (!content || !list_cases(&answer->arena, options, content, error) ||
         !drop_impossible_cases(answer, content, error))
         return false;
@@ -168,41 +165,5 @@ bool predict_whole_run(const Job *job, const Options *options, Answer *answer, E
             (TimeRange){forecasts[i].response_time_s, forecasts[i].low_s, forecasts[i].high_s});
     answer->write_text = run_prediction_write_text;
     answer->write_json = run_prediction_write_json;
-    return true;
-}
-
-bool size_whole_run(const Job *job, const Options *options, Answer *answer, Error *error) {
-    if (options->deadline_s <= 0)
-        return error_usage(error, "%s: to size a Spark run, give --deadline, such as 20min",
-                           job->source);
-    RunAnswer *content = start_answer(job, options, answer, error);
-    if (!content)
-        return false;
-    RunForecast forecast;
-    double jobs_s = options->deadline_s - seconds_of(run_startup_ns(job->run));
-    if (!forecaster_size(&content->forecaster, jobs_s, &forecast) ||
-        !ARRAY_PUSH(&answer->arena, content->forecasts, forecast))
-        return error_no_memory(error);
-    content->deadline_s = options->deadline_s;
-    content->meets_deadline = forecast.high_s <= jobs_s;
-    content->hopeful_cores = forecaster_hopeful_cores(&content->forecaster, jobs_s);
-    if (content->hopeful_cores == NO_ID)
-        return error_no_memory(error);
-    forecaster_warn(&content->forecaster, &forecast, 1, &answer->arena, &answer->warnings);
-    if (content->forecaster.is_stream && content->hopeful_cores &&
-        jobs_s < content->forecaster.replayed_s)
-        warnings_add_caveat(&answer->arena, &answer->warnings,
-                            "a stream ends sooner only if its rows were waiting, which the log "
-                            "does not show; --from and --to pick one batch");
-    bool is_sure = run_is_whole(job->run) && !warnings_first_caveat(&answer->warnings);
-    const Run *run = job->run;
-    uint32_t each = content->forecaster.host.executor_cores;
-    if (is_sure && each && forecast.cores && !run->platform)
-        content->conf = run->vocabulary->size_conf(&answer->arena, run,
-                                                   (forecast.cores + each - 1) / each, each);
-    answer->meets_target = is_sure && content->meets_deadline;
-    answer->cores = forecast.cores;
-    answer->write_text = run_sizing_write_text;
-    answer->write_json = run_sizing_write_json;
     return true;
 }

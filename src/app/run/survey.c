@@ -77,8 +77,11 @@ static void keep_visit(SurveyWalk *walk, const Visit *visit, const char *id, con
                    (SurveyFailure){id, source, arena_copy(arena, slice_of(visit->error.message))});
     if (visit->outcome != LOG_READ)
         return;
-    SurveyRow row = {
-        id, source, run_usage_copy(arena, &visit->usage), {0}, visit->job.run->tasks.count};
+    SurveyRow row = {id,
+                     source,
+                     run_usage_copy(arena, &visit->usage),
+                     {0},
+                     .task_count = visit->job.run->tasks.count};
     warnings_copy(arena, &row.warnings, &visit->job.warnings);
     uint32_t place = names_intern(arena, &walk->attempts, attempt_key(arena, visit->job.run));
     if (place >= content->rows.count) {
@@ -175,10 +178,33 @@ static bool visit_only_job(SurveyWalk *walk, Job *job, Error *error) {
     return true;
 }
 
+/* Jobs by what all their runs would save, and each one's runs from the latest. */
 static int compare_rows(const void *first, const void *second) {
     const SurveyRow *a = first, *b = second;
-    int order = COMPARE(b->usage.wasted_core_hours, a->usage.wasted_core_hours);
+    int order = COMPARE(b->job.saved_core_hours, a->job.saved_core_hours);
+    order = order ? order : COMPARE(b->job.wasted_core_hours, a->job.wasted_core_hours);
+    order = order ? order : job_name_compare(a->usage.name, b->usage.name);
+    order = order ? order : COMPARE(b->usage.start_s, a->usage.start_s);
     return order ? order : strcmp(a->id, b->id);
+}
+
+/* Every interactive session has the same name. */
+static bool is_same_job(const SurveyRow *first, const SurveyRow *second) {
+    Slice name = slice_of(first->usage.name);
+    return name.length && !slice_ends_with(name, "shell") && !slice_ends_with(name, "Shell") &&
+           job_name_compare(first->usage.name, second->usage.name) == 0;
+}
+
+static void rank_rows(SurveyRow *rows, size_t count) {
+    qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        JobTotals job = {0};
+        for (; end < count && (end == first || is_same_job(&rows[first], &rows[end])); end++)
+            job_totals_add(&job, &rows[end].usage);
+        for (size_t i = first; i < end; i++)
+            rows[i].job = job;
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
 }
 
 static int compare_failures(const void *first, const void *second) {
@@ -188,7 +214,7 @@ static int compare_failures(const void *first, const void *second) {
 static bool conclude(Answer *answer, Survey *content, const char *name, Error *error) {
     size_t failed = content->failures.count;
     if (content->rows.count)
-        qsort(content->rows.items, content->rows.count, sizeof(SurveyRow), compare_rows);
+        rank_rows(content->rows.items, content->rows.count);
     if (failed)
         qsort(content->failures.items, failed, sizeof(SurveyFailure), compare_failures);
     if (!content->rows.count && !content->filtered)

@@ -1,5 +1,6 @@
 /* The release, the kind of cluster and the settings that an application started with. */
 #include "base/limits.h"
+#include "base/secrets.h"
 #include "engines/spark/log.h"
 #include "engines/spark/settings.h"
 
@@ -60,12 +61,35 @@ static SparkManager manager_of(Slice master) {
                                                                             : MANAGER_OTHER;
 }
 
+/* A session's latest value stands for the run. */
+void spark_note_properties(SparkLog *log, const SparkEvent *event) {
+    Arena *arena = &log->job->arena;
+    Run *run = log->run;
+    for (size_t i = 0; i < event->given.count; i++) {
+        Property given = event->given.items[i];
+        uint32_t id = names_intern(arena, &log->property_keys, slice_of(given.key));
+        if (id == NO_ID ||
+            (id < run->properties.count && run->properties.items[id].hash == given.hash))
+            continue;
+        given.key = names_text(&log->property_keys, id);
+        const char *pair =
+            given.text ? arena_printf(&log->scratch, "%s=%s", given.key, given.text) : "";
+        bool is_shown = given.text && secrets_masked_if_any(&log->scratch, pair) == pair;
+        given.text = is_shown ? arena_copy(arena, slice_of(given.text)) : NULL;
+        if (id < run->properties.count)
+            run->properties.items[id] = given;
+        else
+            ARRAY_PUSH(arena, run->properties, given);
+    }
+}
+
 bool spark_note_environment(SparkLog *log, const SparkEvent *event, Error *error) {
     (void)error;
     Run *run = log->run;
     const SparkProperties *properties = &event->properties;
     if (event->settings)
         spark_take_settings(&log->job->arena, event->settings, SET_AT_START, &run->settings);
+    spark_note_properties(log, event);
     log->manager = manager_of(properties->master);
     mark_lacking_settings(log);
     int64_t threads = spark_whole_number(slice_after(properties->master, strlen("local[")));

@@ -1,15 +1,16 @@
 /* Spark's JsonProtocol, as far as weir needs it. */
 #include "engines/spark/event.h"
 
+#include "engines/spark/plan_text.h"
 #include "engines/spark/settings.h"
 
 /* What json_extract fills. The visitors move repeated values from here into the event. */
 typedef struct {
-    SparkEvent event;
+    SparkEvent event; /* first, so that a table for an event fits a record too */
     Arena *arena;
     SparkStage stage;
     int64_t number;
-    Slice text, scope;
+    Slice text, scope, property[2];
     bool flag, uses_disk, uses_memory;
     int64_t pair[2];
     Slice settings[SETTING_COUNT];
@@ -35,6 +36,7 @@ static void note_scope(Record *record) {
     if (slice_take_until(&rest, "\"name\":\"").length == record->scope.length)
         return;
     Slice name = slice_take_until(&rest, "\"");
+    record->stage.has_helper |= spark_works_outside(name);
     ARRAY_PUSH(record->arena, record->stage.scopes,
                (SparkScope){record->number, keep(record->arena, slice_trim(name))});
 }
@@ -50,6 +52,14 @@ static void note_rdd(void *context) {
         ARRAY_PUSH(record->arena, record->stage.caches,
                    (SparkCache){record->number, record->uses_disk});
     record->uses_disk = record->uses_memory = false;
+}
+
+static void note_rdd_name(void *context) {
+    Record *record = context;
+    record->stage.has_helper |= slice_is(record->text, "PythonRDD") ||
+                                slice_is(record->text, "PipedRDD") ||
+                                slice_is(record->text, "RRDD");
+    record->text = (Slice){0};
 }
 
 static void note_barrier(void *context) {
@@ -102,6 +112,7 @@ static const JsonField storage_fields[] = {
 };
 static const JsonField rdd_fields[] = {
     INTEGER("RDD ID", number),
+    VISITED("Name", JSON_STRING, text, note_rdd_name),
     STRING("Scope", scope),
     VISITED("Parent IDs", JSON_SCALAR, text, note_parents_are_named),
     JSON_NESTED("Storage Level", storage_fields),
@@ -218,6 +229,16 @@ static const JsonField setting_fields[] = {
 };
 static const JsonField environment_fields[] = {JSON_NESTED("Spark Properties", setting_fields),
                                                {0}};
+
+static void note_property(void *context) {
+    Record *record = context;
+    spark_list_property(record->arena, record->property, &record->event.given);
+}
+
+static const JsonField all_property_fields[] = {
+    VISITED("Spark Properties", JSON_PAIRS, property, note_property), {0}};
+static const JsonField stage_peak_fields[] = {
+    STRING("Executor ID", event.executor), JSON_NESTED("Executor Metrics", spark_peak_fields), {0}};
 static const JsonField log_start_fields[] = {
     STRING("Spark Version", event.text), INTEGER("Rollover Number", event.id), {0}};
 static const JsonField query_end_fields[] = {INTEGER("executionId", event.id), {0}};
@@ -271,6 +292,7 @@ static const EventKind kinds[] = {
     {"SparkListenerStageCompleted", EVENT_STAGE_COMPLETED, .fields = stage_fields},
     {"SparkListenerJobStart", EVENT_JOB_START, .fields = job_start_fields},
     {"SparkListenerJobEnd", EVENT_JOB_END, .fields = job_end_fields},
+    {"SparkListenerStageExecutorMetrics", EVENT_STAGE_PEAKS, .fields = stage_peak_fields},
     {"SparkListenerExecutorAdded", EVENT_EXECUTOR_ADDED, .fields = executor_fields},
     {"SparkListenerExecutorRemoved", EVENT_EXECUTOR_REMOVED, .fields = executor_fields},
     {SQL_EVENT "SQLExecutionStart", EVENT_QUERY_START, .decode = spark_plan_decode},
@@ -331,7 +353,7 @@ static void keep_texts(Record *record) {
         *common[i] = keep(record->arena, *common[i]);
     if (event->type == EVENT_STAGE_SUBMITTED || event->type == EVENT_STAGE_COMPLETED) {
         event->stage = take_stage(record);
-    } else {
+    } else if (event->type != EVENT_STAGE_PEAKS) {
         Slice *properties[] = {&all->query,          &all->root_query,    &all->group,
                                &all->pool,           &all->description,   &all->stream,
                                &all->batch,          &all->result,        &all->master,
@@ -363,8 +385,10 @@ bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent
     bool decoded = json_extract(parser, line, kind->fields, &record, fault);
     if (decoded) {
         keep_texts(&record);
+        if (kind->type == EVENT_ENVIRONMENT)
+            decoded = json_extract(parser, line, all_property_fields, &record, fault);
         *event = record.event;
     }
-    /* The answer stands without the counts. */
-    return decoded || kind->type == EVENT_DRIVER_COUNTS;
+    /* The answer stands without these. */
+    return decoded || kind->type == EVENT_DRIVER_COUNTS || kind->type == EVENT_STAGE_PEAKS;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "engines/spark/properties.h"
 #include "io/json.h"
 #include "model/query_plan.h"
 
@@ -28,6 +29,7 @@ typedef enum {
     EVENT_QUERY_REPLANNED,
     EVENT_QUERY_END,
     EVENT_DRIVER_COUNTS,
+    EVENT_STAGE_PEAKS,
     EVENT_TYPE_COUNT
 } SparkEventType;
 
@@ -59,8 +61,12 @@ typedef struct {
     ARRAY(SparkCache) caches; /* its RDDs that are kept in memory */
     SparkTotals totals;
     ARRAY(SparkScope) scopes; /* in an order that changes from run to run */
-    bool names_parents, has_failed, uses_cache, is_barrier;
+    bool names_parents, has_failed, uses_cache, is_barrier, has_helper;
 } SparkStage;
+
+typedef struct {
+    int64_t heap, cached, off_heap, jvm_resident, python_resident, other_resident;
+} SparkPeaks;
 
 typedef struct {
     int64_t id, stage, stage_attempt, index, launch_ms, getting_result_ms, finish_ms;
@@ -72,6 +78,7 @@ typedef struct {
     int64_t input_bytes, input_records, output_bytes, spilled_bytes;
     int64_t peak_bytes, spilled_memory_bytes;
     int64_t remote_bytes, local_bytes, shuffle_records, shuffle_write_bytes;
+    SparkPeaks peaks; /* of its executor, while it ran */
 } SparkTask;
 
 typedef enum {
@@ -80,6 +87,8 @@ typedef enum {
     COUNT_FILES,
     COUNT_MS,
     COUNT_NS,
+    COUNT_MORE_MS, /* a second time, which adds to the first */
+    COUNT_FOLDERS,
     COUNT_OTHER
 } SparkCount;
 
@@ -92,6 +101,7 @@ typedef struct {
 typedef struct {
     PlanNode node;     /* with no counts and no links */
     uint32_t consumer; /* an earlier node, or NO_ID */
+    bool is_unpruned;  /* a scan with no filter on its table's partitions */
 } SparkNode;
 
 typedef struct {
@@ -108,6 +118,7 @@ typedef struct {
     int64_t cores, resource_profile;
     Slice text; /* the version, name, description or reason */
     Slice executor, host;
+    SparkPropertyList given; /* all settings of the application, or those of a query's session */
     union {
         SparkTask task;
         SparkStage stage;
@@ -131,6 +142,9 @@ bool spark_event_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent
 /* Its part for the events with a plan, whose `type` is set. */
 bool spark_plan_decode(JsonParser *parser, Arena *arena, Slice line, SparkEvent *event,
                        JsonFault *fault);
+
+/* Into a SparkEvent's task.peaks. */
+extern const JsonField spark_peak_fields[];
 
 /* How a JVM with these options exits if its heap runs out; 0 if they do not say. */
 int spark_heap_exit_code(Slice java_options);

@@ -134,7 +134,8 @@ bool spark_log_finish(SparkLog *log, Error *error) {
     if (!run->jobs.count)
         return error_set(error, "%s: the Spark log holds no job%s", log->job->source,
                          run->is_unfinished ? " yet" : "");
-    if (!spark_find_missing_tasks(log) || !fill_missing_times(log) || !spark_add_plans(log))
+    if (!spark_find_missing_tasks(log) || !fill_missing_times(log) || !spark_add_plans(log) ||
+        !spark_name_tables(log))
         return error_no_memory(error);
     spark_mark_partial_jobs(log);
     if (!spark_pick_piece(log, error))

@@ -53,6 +53,7 @@ bool spark_log_apply(SparkLog *log, const SparkEvent *event, Error *error) {
         [EVENT_QUERY_REPLANNED] = spark_note_query,
         [EVENT_QUERY_END] = spark_end_query,
         [EVENT_DRIVER_COUNTS] = spark_note_driver_counts,
+        [EVENT_STAGE_PEAKS] = spark_note_stage_peaks,
     };
     int64_t worked_ns = log->latest_ns;
     bool applied = !handlers[event->type] || handlers[event->type](log, event, error);

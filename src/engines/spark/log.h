@@ -47,7 +47,7 @@ typedef struct {
     uint32_t name, text, consumer, accumulators[COUNT_OTHER];
     uint32_t partitions, block;
     uint8_t kind, sizing;
-    bool may_split[2];
+    bool may_split[2], is_unpruned, has_no_keys;
 } KeptNode;
 
 /* A SQL execution. */
@@ -55,6 +55,7 @@ typedef struct {
     int64_t id;
     GapCounts gaps;
     uint32_t description; /* in SparkLog.labels, or NO_ID */
+    uint32_t tables;      /* the same, for what it reads and writes */
     uint32_t query;       /* NO_ID until it has a job */
     const Settings *settings;
     KeptNode *nodes; /* of its latest plan */
@@ -108,7 +109,7 @@ typedef struct {
     ARRAY(Execution) executions;
     ARRAY(PlanAccumulator) accumulators;
     IdMap executions_by_id, accumulators_by_id;
-    Names plan_texts;                       /* in the job's arena */
+    Names plan_texts, property_keys;        /* in the job's arena */
     Settings *session_settings;             /* the latest that differed from the application's */
     ARRAY(const char *) query_descriptions; /* by Run.queries */
 } SparkLog;
@@ -131,6 +132,7 @@ static inline uint64_t spark_attempt_key(int64_t stage_id, int64_t attempt) {
 /* environment.c */
 bool spark_note_version(SparkLog *log, const SparkEvent *event, Error *error);
 bool spark_note_environment(SparkLog *log, const SparkEvent *event, Error *error);
+void spark_note_properties(SparkLog *log, const SparkEvent *event);
 
 /* profiles.c */
 /* Its index in SparkLog.requests, and at the end in Run.profiles. */
@@ -163,6 +165,7 @@ bool spark_add_executor(SparkLog *log, const SparkEvent *event, Error *error);
 bool spark_remove_executor(SparkLog *log, const SparkEvent *event, Error *error);
 bool spark_start_task(SparkLog *log, const SparkEvent *event, Error *error);
 bool spark_end_task(SparkLog *log, const SparkEvent *event, Error *error);
+bool spark_note_stage_peaks(SparkLog *log, const SparkEvent *event, Error *error);
 
 /* losses.c */
 void spark_note_task_failure(const SparkLog *log, const SparkTask *task, Executor *executor);
@@ -188,5 +191,9 @@ bool spark_pick_piece(SparkLog *log, Error *error);
 /* naming.c */
 /* The text as one short line, in SparkLog.labels. */
 uint32_t spark_brief_label(SparkLog *log, Slice text);
+/* "sales, stores → report" for a plan, in SparkLog.labels; NO_ID if it names none. */
+uint32_t spark_tables_label(SparkLog *log, const SparkEvent *plan);
+/* At the end of the log: adds them to the queries' names. False if memory runs out. */
+bool spark_name_tables(SparkLog *log);
 uint32_t spark_query_of_job(SparkLog *log, const SparkEvent *job_start, uint32_t root_execution);
 void spark_name_operator(SparkLog *log, const SparkStage *stage, RunOperator *op);

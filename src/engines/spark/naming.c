@@ -6,7 +6,8 @@
 
 enum {
     LONGEST_DESCRIPTION = 60,
-    MAX_STEPS = 5
+    MAX_STEPS = 5,
+    MAX_TABLES = 3
 };
 
 /* One short line, cut between characters. */
@@ -33,6 +34,44 @@ static uint32_t add_query(SparkLog *log, const char *name, const char *descripti
 
 uint32_t spark_brief_label(SparkLog *log, Slice text) {
     return names_intern(&log->scratch, &log->labels, slice_of(brief(&log->scratch, text)));
+}
+
+/* "sales" for "Scan parquet db.sales" and for "Scan csv …/sales". */
+static Slice table_of(const PlanNode *node) {
+    const char *path = strstr(node->text, "…/"), *dot = strrchr(node->text, '.');
+    Slice table = slice_of(path ? path + strlen("…/") : dot && !strpbrk(dot, " ()") ? dot + 1 : "");
+    slice_take(&table, "`");
+    slice_take_end(&table, "`");
+    return table;
+}
+
+uint32_t spark_tables_label(SparkLog *log, const SparkEvent *plan) {
+    Slice read[MAX_TABLES + 1], written = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const PlanNode *node = &plan->nodes.items[i].node;
+        Slice table =
+            node->kind == NODE_SCAN || node->kind == NODE_WRITE ? table_of(node) : (Slice){0};
+        size_t at = 0;
+        while (at < count && !slice_equals(read[at], table))
+            at++;
+        if (node->kind == NODE_WRITE && table.length)
+            written = table;
+        else if (table.length && at == count && count < COUNT_OF(read))
+            read[count++] = table;
+    }
+    Arena scratch = {0};
+    const char *label = "";
+    for (size_t i = 0; i < count; i++)
+        label = arena_printf(&scratch, "%s%s%s", label, i ? ", " : "",
+                             i < MAX_TABLES ? brief(&scratch, read[i]) : "…");
+    if (written.length)
+        label =
+            arena_printf(&scratch, "%s%s→ %s", label, count ? " " : "", brief(&scratch, written));
+    uint32_t id = *label ? names_intern(&log->scratch, &log->labels, slice_of(label)) : NO_ID;
+    log->scratch.exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+    return id;
 }
 
 static Slice last_stage_name(const SparkEvent *job_start) {
@@ -77,6 +116,39 @@ uint32_t spark_query_of_job(SparkLog *log, const SparkEvent *job_start, uint32_t
     const char *name = arena_printf(scratch, "query %lld: %s", (long long)execution->id,
                                     *description ? description : call_site);
     return execution->query = add_query(log, name, description);
+}
+
+/* Tables come first where the description does not tell the query from another. */
+bool spark_name_tables(SparkLog *log) {
+    Arena *scratch = &log->scratch;
+    size_t count = names_count(&log->run->queries);
+    const char **tables = ARENA_NEW(scratch, const char *, count);
+    uint32_t *namesakes = ARENA_NEW(scratch, uint32_t, count);
+    Names descriptions = {0}, names = {0};
+    for (size_t i = 0; tables && i < log->executions.count; i++) {
+        const Execution *execution = &log->executions.items[i];
+        if (execution->query != NO_ID && execution->tables != NO_ID)
+            tables[execution->query] = names_text(&log->labels, execution->tables);
+    }
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < count && !scratch->exhausted; i++) {
+            const char *name = names_text(&log->run->queries, i);
+            uint32_t id =
+                tables[i] ? names_intern(scratch, &descriptions, slice_of(strchr(name, ':') + 2))
+                          : NO_ID;
+            if (id != NO_ID && pass == 0)
+                namesakes[id]++;
+            else if (id != NO_ID && namesakes[id] > 1)
+                name = arena_printf(scratch, "%.*s: %s (%s)", (int)strcspn(name, ":"), name,
+                                    tables[i], names_text(&descriptions, id));
+            else if (id != NO_ID)
+                name = arena_printf(scratch, "%s [%s]", name, tables[i]);
+            if (pass == 1)
+                names_intern(&log->job->arena, &names, slice_of(name));
+        }
+    }
+    log->run->queries = names;
+    return !scratch->exhausted && !log->job->arena.exhausted;
 }
 
 typedef struct {

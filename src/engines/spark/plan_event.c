@@ -16,7 +16,7 @@ typedef struct {
     SparkEvent *event;
     Arena *arena;
     ARRAY(Level) path;
-    Slice text, type;
+    Slice text, type, property[2];
     int64_t number;
     bool has_outer_plan;
 } PlanRecord;
@@ -83,6 +83,8 @@ static void note_text(void *context) {
     if (!node)
         return;
     spark_describe_node(record->arena, record->text, node);
+    record->event->nodes.items[ARRAY_LAST(record->path).kept].is_unpruned =
+        node->kind == NODE_SCAN && slice_find(record->text, "PartitionFilters: []");
     if (node->kind == NODE_SHUFFLE && slice_find(record->text, ", REPARTITION"))
         pin_join_after(record->event->nodes.items, ARRAY_LAST(record->path).kept);
 }
@@ -107,6 +109,13 @@ static SparkCount count_named(NodeKind kind, Slice name) {
         {NODE_SCAN, COUNT_FILES, "number of files"},
         {NODE_SCAN, COUNT_BYTES, "size of files read"},
         {NODE_SCAN, COUNT_MS, "scan time"},
+        {NODE_SCAN, COUNT_FOLDERS, "number of partitions read"},
+        {NODE_WRITE, COUNT_FILES, "number of written files"},
+        {NODE_WRITE, COUNT_BYTES, "written output"},
+        {NODE_BROADCAST, COUNT_BYTES, "data size"},
+        {NODE_BROADCAST, COUNT_BYTES, "data size (bytes)"},
+        {NODE_BROADCAST, COUNT_MS, "time to build"},
+        {NODE_BROADCAST, COUNT_MORE_MS, "time to broadcast"},
         {NODE_SORT, COUNT_MS, "sort time"},
         {NODE_PYTHON_ROWS, COUNT_MS, "time to run Python workers"},
     };
@@ -142,6 +151,11 @@ static void note_description(void *context) {
     record->event->text = slice_of(arena_copy(record->arena, record->text));
 }
 
+static void note_property(void *context) {
+    PlanRecord *record = context;
+    spark_list_property(record->arena, record->property, &record->event->given);
+}
+
 static const JsonField metric_fields[] = {
     JSON_FIELD("name", JSON_STRING, PlanRecord, text),
     JSON_FIELD("accumulatorId", JSON_INTEGER, PlanRecord, number),
@@ -163,6 +177,8 @@ static const JsonField query_fields[] = {
     {JSON_KEY("executionId"), .kind = JSON_INTEGER, .offset = offsetof(PlanRecord, number),
      .visit = note_id},
     VISITED("description", note_description),
+    {JSON_KEY("modifiedConfigs"), .kind = JSON_PAIRS, .offset = offsetof(PlanRecord, property),
+     .visit = note_property},
     {0},
 };
 

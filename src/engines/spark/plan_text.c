@@ -55,6 +55,12 @@ bool spark_is_subquery(Slice name) {
     return slice_find(first_word(name), "Subquery");
 }
 
+bool spark_works_outside(Slice name) {
+    Slice word = first_word(name);
+    return slice_starts_with(word, "Gpu") || slice_find(word, "Python") ||
+           slice_ends_with(word, "InPandas") || slice_ends_with(word, "InArrow");
+}
+
 NodeKind spark_node_kind(Slice name) {
     static const struct {
         Slice ending;
@@ -77,6 +83,9 @@ NodeKind spark_node_kind(Slice name) {
         {ENDING("BatchEvalPython"), NODE_PYTHON_ROWS},
     };
     Slice word = first_word(name);
+    if (slice_is(word, "Execute") &&
+        (slice_find(name, "InsertInto") || slice_find(name, "AsSelect")))
+        return NODE_WRITE;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (ends_as(word, kinds[i].ending))
             return kinds[i].kind;
@@ -151,7 +160,8 @@ static void describe_join(Text *text, Slice rest, PlanNode *node) {
     } types[] = {{"Inner", true, true},      {"Cross", true, true},     {"LeftOuter", true, false},
                  {"LeftSemi", true, false},  {"LeftAnti", true, false}, {"RightOuter", false, true},
                  {"FullOuter", false, false}};
-    if (!strstr(node->name, "NestedLoop") && !strstr(node->name, "Cartesian")) {
+    node->has_no_keys = strstr(node->name, "NestedLoop") || strstr(node->name, "Cartesian");
+    if (!node->has_no_keys) {
         put_expressions(text, " [", take_list(&rest, '[', ']'), "],");
         put_expressions(text, " [", take_list(&rest, '[', ']'), "],");
     }
@@ -204,8 +214,40 @@ static void describe_shuffle(Text *text, Slice rest, PlanNode *node) {
     }
 }
 
+/* By a path's last folder, with the partitions below it. What is left out may hold a login. */
+static void name_place(Arena *arena, Slice path, PlanNode *node) {
+    size_t start = 0, end = 0;
+    for (; end < path.length && !strchr(",?", path.bytes[end]); end++) {
+        Slice rest = slice_after(path, end + 1);
+        if (strchr("/@", path.bytes[end]) && rest.length && rest.bytes[0] != ',') {
+            Slice step = slice_take_until(&rest, "/");
+            bool is_partition =
+                path.bytes[end] == '/' && slice_find(slice_take_until(&step, "?"), "=");
+            start = start && is_partition ? start : end + 1;
+        }
+    }
+    Text text = {0};
+    put_word(&text, node->name);
+    put_expressions(&text, " …/", (Slice){path.bytes + start, end - start}, "");
+    /* A path that Spark has shortened ends in the middle of some other name. */
+    if (start && end > start && !slice_ends_with((Slice){path.bytes, end}, "..."))
+        node->text = arena_copy(arena, (Slice){text.bytes, text.length});
+}
+
+/* "Execute InsertIntoHiveTable `db`.`table`, …", or the same with a path. */
+static void describe_write(Arena *arena, Slice rest, PlanNode *node) {
+    rest = slice_trim(slice_after(rest, strlen(node->name)));
+    Slice place = slice_take_until(&rest, ",");
+    if (slice_starts_with(place, "`") && slice_ends_with(place, "`") && place.length < LONGEST_TEXT)
+        node->text = arena_printf(arena, "%s %.*s", node->name, (int)place.length, place.bytes);
+    else
+        name_place(arena, place, node);
+}
+
 void spark_describe_node(Arena *arena, Slice whole, PlanNode *node) {
     node->text = node->name;
+    if (node->kind == NODE_WRITE)
+        describe_write(arena, whole, node);
     if (!node_is_join(node) && node->kind != NODE_SHUFFLE && node->kind != NODE_COALESCE &&
         node->kind != NODE_PYTHON_ROWS)
         return;
@@ -222,20 +264,9 @@ void spark_describe_node(Arena *arena, Slice whole, PlanNode *node) {
     node->text = arena_copy(arena, (Slice){text.bytes, text.length});
 }
 
-/* "InMemoryFileIndex(2 paths)[s3://bucket/table, ...]". What is left out may hold a login. */
+/* "InMemoryFileIndex(2 paths)[s3://bucket/table, ...]" */
 void spark_locate_scan(Arena *arena, Slice location, PlanNode *node) {
     const char *space = strchr(node->name, ' ');
-    if (space && strchr(space + 1, ' '))
-        return;
-    Slice path = take_list(&location, '[', ']');
-    size_t start = 0, end = 0;
-    for (; end < path.length && path.bytes[end] != ',' && path.bytes[end] != '?'; end++)
-        if ((path.bytes[end] == '/' || path.bytes[end] == '@') && end + 1 < path.length)
-            start = end + 1;
-    Text text = {0};
-    put_word(&text, node->name);
-    put_expressions(&text, " …/", (Slice){path.bytes + start, end - start}, "");
-    /* A path that Spark has shortened ends in the middle of some other name. */
-    if (start && end > start && !slice_ends_with((Slice){path.bytes, end}, "..."))
-        node->text = arena_copy(arena, (Slice){text.bytes, text.length});
+    if (!space || !strchr(space + 1, ' '))
+        name_place(arena, take_list(&location, '[', ']'), node);
 }

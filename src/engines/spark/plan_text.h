@@ -14,3 +14,5 @@ NodeKind spark_node_kind(Slice name);
 void spark_describe_node(Arena *arena, Slice whole, PlanNode *node);
 /* Adds the last part of a scan's path to a text that names no table. */
 void spark_locate_scan(Arena *arena, Slice location, PlanNode *node);
+/* In another process, or on a GPU. */
+bool spark_works_outside(Slice name);

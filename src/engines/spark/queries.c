@@ -17,7 +17,8 @@ uint32_t spark_execution(SparkLog *log, int64_t id) {
     if (index != NO_ID)
         return index;
     index = (uint32_t)log->executions.count;
-    Execution execution = {.id = id, .gaps = {NO_ID, NO_ID}, .description = NO_ID, .query = NO_ID};
+    Execution execution = {
+        .id = id, .gaps = {NO_ID, NO_ID}, .description = NO_ID, .tables = NO_ID, .query = NO_ID};
     bool stored = ARRAY_PUSH(&log->scratch, log->executions, execution) &&
                   id_map_put(&log->scratch, &log->executions_by_id, (uint64_t)id, index);
     return stored ? index : NO_ID;
@@ -49,12 +50,15 @@ static void keep_plan(SparkLog *log, const SparkEvent *event, Execution *executi
             (KeptNode){.name = name,
                        .text = node->text == node->name ? name : plan_text(log, node->text),
                        .consumer = event->nodes.items[i].consumer,
-                       .accumulators = {NO_ID, NO_ID, NO_ID, NO_ID, NO_ID},
+                       .is_unpruned = event->nodes.items[i].is_unpruned,
+                       .has_no_keys = node->has_no_keys,
                        .partitions = node->partitions,
                        .block = node->block,
                        .kind = node->kind,
                        .sizing = node->sizing,
                        .may_split = {node->may_split[0], node->may_split[1]}};
+        for (SparkCount count = 0; count < COUNT_OTHER; count++)
+            execution->nodes[i].accumulators[count] = NO_ID;
     }
     for (size_t i = 0; execution->nodes && i < event->metrics.count; i++) {
         const SparkPlanMetric *metric = &event->metrics.items[i];
@@ -76,8 +80,11 @@ bool spark_note_query(SparkLog *log, const SparkEvent *event, Error *error) {
     if (index == NO_ID)
         return error_no_memory(error);
     Execution *execution = &log->executions.items[index];
-    if (event->type == EVENT_QUERY_START)
+    if (event->type == EVENT_QUERY_START) {
         execution->gaps.at_start = log->gaps;
+        execution->tables = spark_tables_label(log, event);
+        spark_note_properties(log, event);
+    }
     log->run->is_adaptive |= event->type == EVENT_QUERY_REPLANNED;
     execution->is_adaptive |= event->is_adaptive || event->type == EVENT_QUERY_REPLANNED;
     if (event->is_final && !execution->next_job_at_final)
@@ -207,7 +214,10 @@ static PlanNode node_of(const SparkLog *log, const KeptNode *kept, const Setting
         .rows = total_of(log, kept, COUNT_ROWS),
         .bytes = total_of(log, kept, COUNT_BYTES),
         .files = total_of(log, kept, COUNT_FILES),
-        .seconds = fmax(total_of(log, kept, COUNT_MS) / 1e3, total_of(log, kept, COUNT_NS) / 1e9),
+        .seconds = fmax(total_of(log, kept, COUNT_MS) / 1e3, total_of(log, kept, COUNT_NS) / 1e9) +
+                   fmax(total_of(log, kept, COUNT_MORE_MS) / 1e3, 0),
+        .folders = kept->is_unpruned ? total_of(log, kept, COUNT_FOLDERS) : NAN,
+        .has_no_keys = kept->has_no_keys,
         .partitions = partitions_of(kept, settings),
         .block = kept->block,
         .kind = kept->kind,

@@ -20,6 +20,12 @@
     ROW(SETTING_OVERHEAD_FACTOR, "spark.executor.memoryOverheadFactor", NUMBER, "0.1")             \
     ROW(SETTING_MIN_OVERHEAD, "spark.executor.minMemoryOverhead", MEBIBYTES, "384m")               \
     ROW(SETTING_WORKING_MEMORY, "spark.memory.fraction", NUMBER, "0.6")                            \
+    ROW(SETTING_USES_OFF_HEAP, "spark.memory.offHeap.enabled", SWITCH, "false")                    \
+    ROW(SETTING_OFF_HEAP, "spark.memory.offHeap.size", BYTES, "0")                                 \
+    ROW(SETTING_HELPER_MEMORY, "spark.executor.pyspark.memory", MEBIBYTES, NULL)                   \
+    ROW(SETTING_LOGS_PEAKS, "spark.eventLog.logStageExecutorMetrics", SWITCH, "false")             \
+    ROW(SETTING_PEAK_INTERVAL, "spark.executor.metrics.pollingInterval", MILLISECONDS, "0")        \
+    ROW(SETTING_PROCESS_PEAKS, "spark.executor.processTreeMetrics.enabled", SWITCH, "false")       \
     ROW(SETTING_DYNAMIC_ALLOCATION, "spark.dynamicAllocation.enabled", SWITCH, "false")            \
     ROW(SETTING_MIN_EXECUTORS, "spark.dynamicAllocation.minExecutors", NUMBER, "0")                \
     ROW(SETTING_MAX_EXECUTORS, "spark.dynamicAllocation.maxExecutors", NUMBER, NULL)               \

@@ -157,8 +157,12 @@ static bool read_spark(Source *source, const ReadOptions *options, Job *job, Err
     job->run = ARENA_NEW(&job->arena, Run, 1);
     if (!job->run)
         return error_no_memory(error);
-    *job->run = (Run){
-        .name = "", .engine = "Spark", .vocabulary = &spark_vocabulary, .id = "", .attempt = ""};
+    *job->run = (Run){.name = "",
+                      .engine = "Spark",
+                      .setting_flag = "--conf",
+                      .vocabulary = &spark_vocabulary,
+                      .id = "",
+                      .attempt = ""};
     job->vocabulary = &spark_vocabulary;
     spark_default_settings(&job->run->settings);
     SparkLog log = {.job = job, .run = job->run, .options = options};

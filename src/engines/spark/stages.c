@@ -175,6 +175,7 @@ static bool add_operator(SparkLog *log, StageRecord *record, const SparkStage *s
                       .partitions = (uint32_t)CLAMP(stage->task_count, 0, INT32_MAX),
                       .query = run->jobs.items[job].query,
                       .is_barrier = stage->is_barrier,
+                      .has_helper = stage->has_helper,
                       .profile = spark_profile(log, stage->resource_profile)};
     spark_name_operator(log, stage, &op);
     record->op = (uint32_t)run->operators.count;
@@ -189,9 +190,12 @@ static void note_caches(SparkLog *log, const SparkStage *info, Stage *stage) {
     for (size_t i = 0; i < info->caches.count; i++) {
         SparkCache cache = info->caches.items[i];
         uint32_t number = (uint32_t)CLAMP(cache.rdd, 0, INT32_MAX) + 1;
-        if (id_map_get(&log->caches_by_rdd, number) != NO_ID) {
+        uint32_t maker = id_map_get(&log->caches_by_rdd, number);
+        uint32_t own = (uint32_t)log->run->stages.count;
+        if (maker < own) {
             stage->cache_read = MAX(stage->cache_read, number);
-        } else if (id_map_put(&log->scratch, &log->caches_by_rdd, number, 0) &&
+            log->run->stages.items[maker].cache_is_used = true;
+        } else if (id_map_put(&log->scratch, &log->caches_by_rdd, number, own) &&
                    number > stage->cache_made) {
             stage->cache_made = number;
             stage->cache_has_disk = cache.has_disk;

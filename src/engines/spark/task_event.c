@@ -65,11 +65,21 @@ static const JsonField task_metrics_fields[] = {
     JSON_NESTED("Output Metrics", output_fields),
     {0},
 };
+const JsonField spark_peak_fields[] = {
+    INTEGER("JVMHeapMemory", task.peaks.heap),
+    INTEGER("OnHeapStorageMemory", task.peaks.cached),
+    INTEGER("OffHeapUnifiedMemory", task.peaks.off_heap),
+    INTEGER("ProcessTreeJVMRSSMemory", task.peaks.jvm_resident),
+    INTEGER("ProcessTreePythonRSSMemory", task.peaks.python_resident),
+    INTEGER("ProcessTreeOtherRSSMemory", task.peaks.other_resident),
+    {0},
+};
 static const JsonField task_fields[] = {
     INTEGER("Stage ID", task.stage),
     INTEGER("Stage Attempt ID", task.stage_attempt),
     JSON_NESTED("Task End Reason", end_reason_fields),
     JSON_NESTED("Task Info", task_info_fields),
+    JSON_NESTED("Task Executor Metrics", spark_peak_fields),
     JSON_NESTED("Task Metrics", task_metrics_fields),
     {0},
 };

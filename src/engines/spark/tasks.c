@@ -166,6 +166,27 @@ static void read_metrics(const SparkTask *info, Task *task, Stage *stage) {
     stage->spilled_bytes = add_counts(stage->spilled_bytes, info->spilled_bytes);
 }
 
+/* A task that no sample fell into has zeros. */
+static void note_peaks(const SparkPeaks *sample, MemoryPeaks *peaks) {
+    if (sample->heap <= 0)
+        return;
+    int64_t helpers = add_counts(sample->python_resident, sample->other_resident);
+    double resident = (double)add_counts(sample->jvm_resident, helpers);
+    peaks->samples++;
+    peaks->heap = MAX(peaks->heap, (double)sample->heap);
+    peaks->cached = MAX(peaks->cached, (double)sample->cached);
+    peaks->off_heap = MAX(peaks->off_heap, (double)sample->off_heap);
+    peaks->resident = MAX(peaks->resident, resident);
+    peaks->helpers = MAX(peaks->helpers, (double)helpers);
+}
+
+bool spark_note_stage_peaks(SparkLog *log, const SparkEvent *event, Error *error) {
+    (void)error;
+    bool is_driver = slice_is(event->executor, "driver") && log->manager != MANAGER_LOCAL;
+    note_peaks(&event->task.peaks, is_driver ? &log->run->driver_peaks : &log->run->executor_peaks);
+    return true;
+}
+
 static const char *failure_of(Arena *arena, const SparkTask *info) {
     if (info->failure_text.length)
         return arena_printf(arena, "executor lost: %.*s", (int)MIN(info->failure_text.length, 120),
@@ -193,6 +214,7 @@ bool spark_end_task(SparkLog *log, const SparkEvent *event, Error *error) {
     Stage *stage = &run->stages.items[task.stage];
     if (info->run_ms != ABSENT)
         read_metrics(info, &task, stage);
+    note_peaks(&info->peaks, &run->executor_peaks);
     if (task.outcome == TASK_FAILED && !stage->failure)
         stage->failure = failure_of(&log->job->arena, info);
     if (task.outcome == TASK_FAILED) {

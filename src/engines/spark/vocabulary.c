@@ -14,15 +14,21 @@
     ROW(cache_miss_detector)                                                                       \
     ROW(repeated_read_detector)                                                                    \
     ROW(skewed_join_detector)                                                                      \
+    ROW(cross_join_detector)                                                                       \
     ROW(multiplying_join_detector)                                                                 \
     ROW(missed_broadcast_detector)                                                                 \
     ROW(small_files_detector)                                                                      \
+    ROW(small_output_detector)                                                                     \
+    ROW(full_scan_detector)                                                                        \
+    ROW(unread_cache_detector)                                                                     \
+    ROW(large_broadcast_detector)                                                                  \
     ROW(python_detector)                                                                           \
     ROW(few_by_setting_detector)                                                                   \
     ROW(few_by_code_detector)                                                                      \
     ROW(few_by_files_detector)                                                                     \
     ROW(large_partitions_detector)                                                                 \
     ROW(tiny_partitions_detector)                                                                  \
+    ROW(huge_partitions_detector)                                                                  \
     ROW(full_heap_detector)
 
 SPARK_DETECTORS(DETECTOR_DECLARATION)
@@ -42,11 +48,8 @@ static const char *unused_cores_advice(const Run *run) {
         return "Stop the application when its work is done.";
     if (run->platform)
         return "Let the cluster scale down, or stop it when its work is done.";
-    return run->has_dynamic_allocation
-               ? "Lower spark.dynamicAllocation.minExecutors and the idle timeouts, or stop the "
-                 "application when its work is done."
-               : "Turn on spark.dynamicAllocation.enabled (before Spark 3.4 it needs shuffle "
-                 "tracking or the shuffle service), or stop the application when its work is done.";
+    return "Let dynamic allocation give idle executors back, or stop the application when its work "
+           "is done.";
 }
 
 static const char *advice_for(Arena *arena, const Run *run, const Stage *stage,
@@ -95,6 +98,11 @@ static const char *advice_for(Arena *arena, const Run *run, const Stage *stage,
     case CAUSE_UNFINISHED_TASK:
         return "If the application still runs, take that executor's thread dump in the Spark UI. "
                "Otherwise see in its own log whether the task hung or only its end was lost.";
+    case CAUSE_OFF_CPU:
+        return "Take an executor's thread dump in the Spark UI. If tasks wait for storage or "
+               "outside "
+               "calls, batch the calls, or run more tasks than the host has cores. If they are "
+               "runnable, the host has fewer real cores than slots, and more slots will not help.";
     case CAUSE_UNUSED_CORES:
         return unused_cores_advice(run);
     default:
@@ -125,40 +133,9 @@ static const char *locate(Arena *arena, const Run *run, const Finding *finding) 
     return arena_printf(arena, "%s.", text);
 }
 
-static const char *conf_count(Arena *arena, const char *conf, const Setting *setting,
-                              double count) {
-    return conf_append(arena, conf, setting, setting_text(arena, setting, count));
-}
-
-static const char *size_conf(Arena *arena, const Run *run, uint32_t executors, uint32_t cores) {
-    const Setting *of = run->settings.of, *max_cores = &of[SETTING_MAX_CORES];
-    double total = (double)executors * cores;
-    for (size_t i = 0; i < run->profiles.count; i++)
-        if (run->profiles.items[i].owner == i && i != run->main_profile)
-            total += (double)executors * run->profiles.items[i].executor_cores;
-    const char *conf = conf_count(arena, NULL, &of[SETTING_EXECUTOR_CORES], cores);
-    if (of[SETTING_EXECUTORS].is_lacking && !run->has_dynamic_allocation)
-        return conf_count(arena, conf, max_cores, total);
-    /* Any other profile has its executors' cores in the application's code. */
-    conf = conf_count(arena, run->main_profile ? NULL : conf,
-                      &of[run->has_dynamic_allocation ? SETTING_MAX_EXECUTORS : SETTING_EXECUTORS],
-                      executors);
-    /* Spark refuses to start if one of these is above the maximum. */
-    static const SettingId floors[] = {SETTING_MIN_EXECUTORS, SETTING_FIRST_EXECUTORS,
-                                       SETTING_EXECUTORS};
-    for (size_t i = 0; run->has_dynamic_allocation && i < COUNT_OF(floors); i++)
-        if (of[floors[i]].value > executors)
-            conf = conf_count(arena, conf, &of[floors[i]], executors);
-    return !max_cores->is_lacking && max_cores->value < total
-               ? conf_count(arena, conf, max_cores, total)
-               : conf;
-}
-
 const Vocabulary spark_vocabulary = {
     .engine = "Spark",
     .advise = advise,
-    .setting_flag = "--conf",
     .detectors = (const Detector *const[]){SPARK_DETECTORS(DETECTOR_ADDRESS) NULL},
     .locate = locate,
-    .size_conf = size_conf,
 };

@@ -97,6 +97,17 @@ void explanation_write_windows(JsonWriter *json, const Explanation *explanation,
     json_close_array(json);
 }
 
+static void write_plan_rows(JsonWriter *json, const Explanation *explanation) {
+    json_open_array(json, "plan_operators");
+    for (size_t i = 0; i < explanation->plan_rows.count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "name", explanation->plan_rows.items[i].name);
+        json_number(json, "cp", explanation->plan_rows.items[i].cp);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 void explanation_write_json(JsonWriter *json, const void *content) {
     const Explanation *explanation = content;
     json_number(json, "duration_s", explanation_duration_s(explanation));
@@ -113,6 +124,8 @@ void explanation_write_json(JsonWriter *json, const void *content) {
         profile_write_json(json, explanation);
     explanation_write_summary(json, explanation);
     explanation_write_windows(json, explanation, false);
+    if (explanation->run)
+        write_plan_rows(json, explanation);
     ranks_write_json(json, explanation->ranks);
     findings_write_json(json, &explanation->findings, explanation->run);
 }

@@ -11,6 +11,7 @@
 enum {
     ROWS_IN_BRIEF = 6,
     ROWS_WHEN_ASKED = 50,
+    PLAN_ROWS = 4,
     BAR_COLUMNS = 10
 };
 
@@ -19,14 +20,28 @@ static const char *subject_text(Page *page, const Explanation *explanation, cons
     return explanation->profile ? brief_name(&page->scratch, name, NAME_IN_SENTENCE_BYTES) : name;
 }
 
+static void write_plan_rows(Page *page, const Explanation *explanation) {
+    const char *text = "";
+    for (size_t i = 0; i < MIN(explanation->plan_rows.count, PLAN_ROWS); i++) {
+        PlanRow row = explanation->plan_rows.items[i];
+        if (!i || row.cp >= 0.05)
+            text = arena_printf(&page->scratch, "%s%s%s (%s)", text, i ? "; " : "", row.name,
+                                percent_text(row.cp).text);
+    }
+    if (*text)
+        page_paragraph(page, TONE_PLAIN, "In the plan, the time goes to %s.", text);
+}
+
 static void write_answer(Page *page, const Explanation *explanation) {
     const Run *run = explanation->run;
     const char *opening = arena_printf(&page->scratch, "The %s took %s",
                                        run && run->is_unfinished ? "work in the log" : "run",
                                        seconds_text(explanation_duration_s(explanation)).text);
     RowList operators = summary_rows(explanation, &explanation->whole, BY_OPERATOR);
-    if (explanation->findings.count) {
-        const Finding *top = &explanation->findings.items[0];
+    const Finding *top = explanation->findings.count ? explanation->findings.items : NULL;
+    /* Some findings are about its cost or a risk, and not about its time. */
+    bool has_fault = top && (!run || top->gain.amount > 0 || top->gain.unit == GAIN_COMPLETION);
+    if (has_fault) {
         page_paragraph(page, TONE_STRONG, "%s. Look first at %s.", opening,
                        subject_text(page, explanation, top->subject));
     } else if (operators.count && operators.items[0].cp > 0) {
@@ -41,6 +56,8 @@ static void write_answer(Page *page, const Explanation *explanation) {
     } else {
         page_paragraph(page, TONE_STRONG, "%s, and no fault stands out.", opening);
     }
+    if (!has_fault)
+        write_plan_rows(page, explanation);
     findings_write_text(page, &explanation->findings, run, explanation_duration_s(explanation));
 }
 
@@ -141,7 +158,7 @@ void explanation_write_text(Page *page, const void *content) {
         page_paragraph(page, TONE_PLAIN,
                        "For %s of the run no job was running, in gaps of many minutes or between "
                        "streaming batches. A log cannot tell a busy driver from an idle one there, "
-                       "so that time is \"unknown\" below and is not ranked as a cause.",
+                       "so that time is \"unknown\" below.",
                        seconds_text(seconds_of(explanation->run->idle_ns)).text);
     }
     /* The page draws it from the JSON. */

@@ -7,7 +7,7 @@ enum {
 };
 
 static bool is_sizing(const QueriesAnswer *answer) {
-    return answer->whole.deadline_s > 0;
+    return answer->whole.configuration.forecast.cores;
 }
 
 static void write_time(Page *page, const QueryAnswer *query, double time_s) {
@@ -53,7 +53,9 @@ void queries_write_text(Page *page, const void *content) {
     (is_sizing(answer) ? run_sizing_write_text : run_prediction_write_text)(page, &answer->whole);
     page_blank_line(page);
     page_paragraph(page, TONE_STRONG, "Each query by itself, %s:",
-                   is_sizing(answer) ? "with that deadline" : "on that many cores");
+                   !is_sizing(answer)             ? "on that many cores"
+                   : answer->whole.deadline_s > 0 ? "with that deadline"
+                                                  : "no slower");
     (is_sizing(answer) ? write_sizes : write_predictions)(page, answer);
     bool has_partial = false;
     for (size_t i = 0; i < answer->queries.count; i++)

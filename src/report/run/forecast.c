@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/vocabulary.h"
+#include "report/finding.h"
 #include "report/run_facts.h"
 
 #include <math.h>
@@ -12,13 +13,31 @@ static uint32_t executors_for(const RunAnswer *answer, uint32_t cores) {
     return each ? (cores + each - 1) / each : 0;
 }
 
-static uint32_t executor_cores(const RunAnswer *answer) {
-    return answer->forecaster.host.executor_cores;
+/* A sizing may cut its only executor down. */
+static uint32_t executor_cores(const RunAnswer *answer, uint32_t cores) {
+    const Configuration *choice = &answer->configuration;
+    return cores == choice->forecast.cores ? choice->executor_cores
+                                           : answer->forecaster.host.executor_cores;
 }
 
+/* Where nothing says otherwise, executors have the run's memory for each core. */
+static double heap_bytes(const RunAnswer *answer, uint32_t cores) {
+    const Run *run = answer->forecaster.replay.run;
+    if (!run_executor_cores(run))
+        return NAN;
+    return answer->configuration.forecast.cores
+               ? answer->configuration.need.memory.heap
+               : memory_as_run(run).heap * executor_cores(answer, cores) / run_executor_cores(run);
+}
+
+/* A price is for cores with the run's memory. */
 static double cost(const RunAnswer *answer, const RunForecast *forecast) {
-    return price_of_core_hours(answer->price, answer->forecaster.replay.run,
-                               answer->forecaster.host.executor_cores, forecast->core_s / 3600);
+    const Configuration *choice = &answer->configuration;
+    if (answer->cluster)
+        return run_answer_host_cost(answer);
+    return price_of_core_hours(
+        answer->price, answer->forecaster.replay.run, answer->forecaster.host.executor_cores,
+        choice->forecast.cores ? choice->cost / choice->own_weight : forecast->core_s / 3600);
 }
 
 static bool has_other_executors(const Run *run) {
@@ -29,16 +48,20 @@ static bool has_other_executors(const Run *run) {
 }
 
 static const char *size_text(Page *page, const RunAnswer *answer, uint32_t cores) {
-    uint32_t each = answer->forecaster.host.executor_cores,
-             executors = executors_for(answer, cores);
+    uint32_t each = executor_cores(answer, cores), executors = executors_for(answer, cores);
     const char *total =
         arena_printf(&page->scratch, "%s core%s", count_text(cores).text, plural(cores));
     if (!each)
         return total;
     const char *shape =
         arena_printf(&page->scratch, "%s executor%s of %u core%s", count_text(executors).text,
-                     plural(executors), executor_cores(answer), plural(executor_cores(answer)));
-    if (has_other_executors(answer->forecaster.replay.run))
+                     plural(executors), each, plural(each));
+    const Run *run = answer->forecaster.replay.run;
+    if (!answer->configuration.forecast.cores && run_executor_cores(run) &&
+        each != run_executor_cores(run))
+        shape = arena_printf(&page->scratch, "%s and a heap of %s", shape,
+                             bytes_text(heap_bytes(answer, cores)).text);
+    if (has_other_executors(run))
         shape = arena_printf(&page->scratch,
                              "%s (and at most as many for each other resource profile)", shape);
     return cores % each ? arena_printf(&page->scratch, "%s (rounded up, %s)", total, shape) : shape;
@@ -46,7 +69,10 @@ static const char *size_text(Page *page, const RunAnswer *answer, uint32_t cores
 
 static const char *limit_text(const RunAnswer *answer) {
     const Run *run = answer->forecaster.replay.run;
-    return answer->forecaster.allocation || has_other_executors(run) ? "up to " : "";
+    return answer->forecaster.allocation || answer->configuration.allocation.conf ||
+                   has_other_executors(run)
+               ? "up to "
+               : "";
 }
 
 /* Between commas, or "". */
@@ -58,9 +84,9 @@ static const char *changes_text(Page *page, const Forecaster *forecaster) {
 }
 
 static const char *cost_text(Page *page, const RunAnswer *answer, const RunForecast *forecast) {
-    return answer->price.per_hour > 0 ? arena_printf(&page->scratch, " It would cost %s.",
-                                                     figure_text(cost(answer, forecast)).text)
-                                      : "";
+    return !isnan(cost(answer, forecast)) ? arena_printf(&page->scratch, " It would cost %s.",
+                                                         figure_text(cost(answer, forecast)).text)
+                                          : "";
 }
 
 static const char *range_text(Page *page, const RunForecast *forecast) {
@@ -146,19 +172,84 @@ void run_prediction_write_text(Page *page, const void *content) {
     write_check(page, forecaster, run_margins_text(&page->scratch, forecaster->replay.run));
 }
 
+static const char *saving_text(Page *page, const RunAnswer *answer) {
+    double saving = configuration_saving(&answer->configuration);
+    if (answer->cluster || fabs(saving) < 0.005)
+        return answer->cluster || answer->deadline_s > 0
+                   ? ""
+                   : " No other configuration is cheaper and as fast.";
+    return arena_printf(&page->scratch, " That costs %s %s than the run's settings.",
+                        percent_text(fabs(saving)).text, saving > 0 ? "less" : "more");
+}
+
+static bool is_changed(const SettingAdvice *line) {
+    return line->value != line->present->value;
+}
+
+static void write_block(Page *page, const Run *run, const Remedy *block) {
+    if (!block->conf)
+        return;
+    page_blank_line(page);
+    for (size_t i = 0; i < block->settings.count; i++)
+        page_line(page, TONE_STRONG, "  %s %s=%s%s", run->setting_flag,
+                  block->settings.items[i].present->key, block->settings.items[i].proposed,
+                  i + 1 < block->settings.count ? " \\" : "");
+    page_blank_line(page);
+    for (size_t i = 0; i < block->settings.count; i++) {
+        const SettingAdvice *line = &block->settings.items[i];
+        const Setting *present = line->present;
+        page_item(page, is_changed(line) ? TONE_PLAIN : TONE_FAINT, "- ", "%s%s%s: %s.%s",
+                  present->key,
+                  !is_changed(line) ? " stays"
+                  : present->text   ? " was "
+                                    : "",
+                  is_changed(line) && present->text ? present->text : "", line->reason,
+                  present->origin == SET_IN_SESSION
+                      ? " The application's code sets it, so change it there."
+                      : "");
+    }
+}
+
+static void write_choice(Page *page, const RunAnswer *answer, const char *target,
+                         const char *startup) {
+    const RunForecast *forecast = &answer->configuration.forecast;
+    const Run *run = answer->forecaster.replay.run;
+    const char *hosts =
+        answer->cluster ? arena_printf(&page->scratch, " on %u host%s of type %s", answer->hosts,
+                                       plural(answer->hosts), answer->host_type->name)
+                        : "";
+    page_paragraph(page, TONE_STRONG, "Use %s%s%s%s to finish %s: %s would take %s (%s)%s.%s%s",
+                   limit_text(answer), size_text(page, answer, forecast->cores), hosts,
+                   answer->cluster && answer->forecaster.data_scale == 1
+                       ? ""
+                       : changes_text(page, &answer->forecaster),
+                   target, work_text(page, run), seconds_text(forecast->response_time_s).text,
+                   range_text(page, forecast), startup, cost_text(page, answer, forecast),
+                   saving_text(page, answer));
+    write_block(page, run, &answer->configuration.block);
+    if (run->platform && answer->configuration.executors)
+        page_paragraph(page, TONE_PLAIN,
+                       "On %s, set that through the number of workers, not with %s.", run->platform,
+                       run->setting_flag);
+}
+
 void run_sizing_write_text(Page *page, const void *content) {
     const RunAnswer *answer = content;
-    const RunForecast *forecast = &answer->forecasts.items[0];
-    ShortText deadline = seconds_text(answer->deadline_s);
+    const RunForecast *forecast = &answer->configuration.forecast;
     const Run *run = answer->forecaster.replay.run;
+    bool meets_target = answer->configuration.meets_target;
+    const char *target =
+        answer->deadline_s > 0
+            ? arena_printf(&page->scratch, "within %s", seconds_text(answer->deadline_s).text)
+            : "as soon as it did";
     int64_t startup_ns = run_startup_ns(run);
     const char *startup = startup_ns ? arena_printf(&page->scratch, ", after %s of start-up",
                                                     seconds_text(seconds_of(startup_ns)).text)
                                      : "";
-    if (!answer->meets_deadline) {
-        page_paragraph(page, TONE_STRONG, "No number of cores %s %s within %s%s.",
+    if (!meets_target) {
+        page_paragraph(page, TONE_STRONG, "No number of cores %s %s %s%s.",
                        answer->hopeful_cores ? "is sure to finish" : "finishes",
-                       work_text(page, run), deadline.text, startup);
+                       work_text(page, run), target, startup);
         write_limit(page, answer);
     } else if (page->has_caveat) {
         page_paragraph(page, TONE_PLAIN,
@@ -167,32 +258,23 @@ void run_sizing_write_text(Page *page, const void *content) {
                        changes_text(page, &answer->forecaster),
                        seconds_text(forecast->response_time_s).text, startup);
     } else {
-        page_paragraph(page, TONE_STRONG,
-                       "Use %s%s%s to finish within %s: %s would take %s (%s)%s.%s",
-                       limit_text(answer), size_text(page, answer, forecast->cores),
-                       changes_text(page, &answer->forecaster), deadline.text, work_text(page, run),
-                       seconds_text(forecast->response_time_s).text, range_text(page, forecast),
-                       startup, cost_text(page, answer, forecast));
-        if (answer->conf)
-            page_line(page, TONE_PLAIN, "  %s", answer->conf);
-        else if (run->platform && executors_for(answer, forecast->cores))
-            page_paragraph(page, TONE_PLAIN,
-                           "On %s, set that through the number of workers, not with %s.",
-                           run->platform, run->vocabulary->setting_flag);
+        write_choice(page, answer, target, startup);
     }
     if (answer->hopeful_cores && !page->has_caveat &&
-        (!answer->meets_deadline || answer->hopeful_cores < forecast->cores))
+        (!meets_target || answer->hopeful_cores < forecast->cores)) {
+        page_blank_line(page);
         page_paragraph(page, TONE_PLAIN, "On %s it would be in time more often than not.",
                        size_text(page, answer, answer->hopeful_cores));
+    }
     write_check(page, &answer->forecaster, startup_ns ? "" : run_margins_text(&page->scratch, run));
 }
 
 static void write_forecast(JsonWriter *json, const RunAnswer *answer, const RunForecast *forecast) {
+    uint32_t each = executor_cores(answer, forecast->cores);
     json_integer(json, "cores", forecast->cores);
-    json_number(json, "executors",
-                executor_cores(answer) ? (double)executors_for(answer, forecast->cores) : NAN);
-    json_number(json, "executor_cores",
-                executor_cores(answer) ? (double)executor_cores(answer) : NAN);
+    json_number(json, "executors", each ? (double)executors_for(answer, forecast->cores) : NAN);
+    json_number(json, "executor_cores", each ? (double)each : NAN);
+    json_number(json, "executor_memory_bytes", heap_bytes(answer, forecast->cores));
     json_number(json, "response_time_s", forecast->response_time_s);
     json_number(json, "low_s", forecast->low_s);
     json_number(json, "high_s", forecast->high_s);
@@ -235,14 +317,31 @@ void run_prediction_write_json(JsonWriter *json, const void *content) {
     write_context(json, &answer->forecaster);
 }
 
+static void write_hosts(JsonWriter *json, const RunAnswer *answer) {
+    json_open_array(json, "hosts");
+    for (size_t i = 0; i < answer->cluster->types.count; i++) {
+        const HostType *type = &answer->cluster->types.items[i];
+        json_open_object(json, NULL);
+        json_string(json, "name", type->name);
+        json_integer(json, "count", type->count);
+        json_integer(json, "recommended", type == answer->host_type ? answer->hosts : 0);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 void run_sizing_write_json(JsonWriter *json, const void *content) {
     const RunAnswer *answer = content;
     const Run *run = answer->forecaster.replay.run;
     const RunForecast *forecast = &answer->forecasts.items[0];
     write_forecast(json, answer, forecast);
     json_number(json, "deadline_s", answer->deadline_s);
-    json_string(json, "conf", answer->conf);
-    json_number(json, "safe_cores", answer->meets_deadline ? (double)forecast->cores : NAN);
+    json_number(json, "saving", configuration_saving(&answer->configuration));
+    remedy_write_json(json, &answer->configuration.block);
+    if (answer->cluster)
+        write_hosts(json, answer);
+    json_number(json, "safe_cores",
+                answer->configuration.meets_target ? (double)forecast->cores : NAN);
     json_number(json, "hopeful_cores", answer->hopeful_cores ? (double)answer->hopeful_cores : NAN);
     json_open_array(json, "operators");
     for (size_t i = 0; i < run->operators.count; i++) {

@@ -9,21 +9,16 @@ enum {
     NAME_BYTES = 40
 };
 
-typedef struct {
-    double held, wasted, wasted_cost, saved; /* in core-hours, but for the cost */
-} Totals;
-
-static Totals totals_of(const Survey *survey) {
-    Totals totals = {.wasted_cost = survey->has_price ? 0 : NAN};
-    for (size_t i = 0; i < survey->rows.count; i++) {
-        const RunUsage *row = &survey->rows.items[i].usage;
-        totals.held += row->held.core_hours;
-        totals.wasted += row->wasted_core_hours;
-        totals.wasted_cost += row->wasted_cost;
-        if (row->enough.cores && row->enough.cores < row->held.cores)
-            totals.saved += MAX(row->held.core_hours - row->enough.core_hours, 0);
-    }
+static JobTotals totals_of(const Survey *survey) {
+    double no_cost = survey->has_price ? 0 : NAN;
+    JobTotals totals = {.wasted_cost = no_cost, .saved_cost = no_cost};
+    for (size_t i = 0; i < survey->rows.count; i++)
+        job_totals_add(&totals, &survey->rows.items[i].usage);
     return totals;
+}
+
+static ShortText held_part_text(double core_hours, JobTotals totals) {
+    return percent_text(totals.core_hours > 0 ? core_hours / totals.core_hours : 0);
 }
 
 static const char *size_text(Page *page, Footprint size) {
@@ -41,11 +36,12 @@ static const char *short_name(Page *page, const char *name) {
 
 static void write_row(Page *page, const Survey *survey, const SurveyRow *row) {
     const RunUsage *usage = &row->usage;
-    double held = usage->held.core_hours;
-    page_cell(page, "%s", figure_text(usage->wasted_core_hours).text);
-    page_cell(page, "%s", percent_text(held > 0 ? usage->wasted_core_hours / held : 0).text);
-    if (survey->has_price)
-        page_cell(page, "%s", figure_text(usage->wasted_cost).text);
+    page_cell(
+        page, "%s",
+        figure_text(survey->has_price ? row->job.saved_cost : row->job.saved_core_hours).text);
+    page_cell(page, "%s", held_part_text(row->job.saved_held_hours, row->job).text);
+    page_cell(page, "%s", held_part_text(row->job.wasted_core_hours, row->job).text);
+    page_cell(page, "%zu", row->job.runs);
     page_cell(page, "%s%s", seconds_text(usage->held.duration_s).text,
               usage->has_finished && !usage->lacks_work ? "" : "+");
     page_cell(page, "%s", size_text(page, usage->held));
@@ -55,16 +51,21 @@ static void write_row(Page *page, const Survey *survey, const SurveyRow *row) {
     page_cell(page, "%s", row->id);
 }
 
-static void write_table(Page *page, const Survey *survey) {
-    PAGE_TABLE(page, "rrrrrrlll", "wasted core-h", "of held", survey->has_price ? "cost" : NULL,
-               "time", "cores", "would do", "main cause", "application", "log");
-    for (size_t i = 0; i < MIN(survey->rows.count, MAX_TEXT_ROWS); i++)
-        write_row(page, survey, &survey->rows.items[i]);
+/* One row for each job, with its latest run. Returns how many runs they stand for. */
+static size_t write_table(Page *page, const Survey *survey) {
+    PAGE_TABLE(page, "rrrrrrrlll", survey->has_price ? "saving" : "saving (core-h)", "of cost",
+               "wasted", "runs", "time", "cores", "would do", "main cause", "application", "log");
+    size_t at = 0;
+    for (size_t shown = 0; at < survey->rows.count && shown < MAX_TEXT_ROWS; shown++) {
+        write_row(page, survey, &survey->rows.items[at]);
+        at += survey->rows.items[at].job.runs;
+    }
     page_end_table(page);
+    return at;
 }
 
 static void write_answer(Page *page, const Survey *survey) {
-    Totals totals = totals_of(survey);
+    JobTotals totals = totals_of(survey);
     const RunUsage *top = &survey->rows.items[0].usage;
     const char *cost = survey->has_price ? arena_printf(&page->scratch, ", which cost %s",
                                                         figure_text(totals.wasted_cost).text)
@@ -73,8 +74,8 @@ static void write_answer(Page *page, const Survey *survey) {
         page, TONE_STRONG,
         "%s application%s held %s core-hours and wasted %s (%s)%s. Look first at %s%s%s.",
         count_text((double)survey->rows.count).text, plural(survey->rows.count),
-        figure_text(totals.held).text, figure_text(totals.wasted).text,
-        percent_text(totals.held > 0 ? totals.wasted / totals.held : 0).text, cost,
+        figure_text(totals.core_hours).text, figure_text(totals.wasted_core_hours).text,
+        held_part_text(totals.wasted_core_hours, totals).text, cost,
         *top->name ? top->name : survey->rows.items[0].id, top->finding.kind ? ": " : "",
         top->finding.kind ? top->finding.subject : "");
     size_t partial = 0;
@@ -88,11 +89,11 @@ static void write_answer(Page *page, const Survey *survey) {
     if (survey->failures.count)
         page_paragraph(page, TONE_STRONG, "%s more cannot be read, and may have wasted more.",
                        count_text((double)survey->failures.count).text);
-    if (totals.saved > 0)
+    if (totals.saved_core_hours > 0)
         page_paragraph(page, TONE_PLAIN,
-                       "The sizes that would do save %s core-hours, and make no run more than %s "
-                       "longer.",
-                       figure_text(totals.saved).text, percent_text(ACCEPTED_SLOWDOWN).text);
+                       "The configurations that weir size gives would save %s of their cost, "
+                       "counting memory, and make no run slower.",
+                       held_part_text(totals.saved_held_hours, totals).text);
 }
 
 /* For a command that will be pasted: whoever writes a log chooses its name. */
@@ -117,11 +118,11 @@ void survey_write_text(Page *page, const void *content) {
         return;
     }
     write_answer(page, survey);
-    write_table(page, survey);
+    size_t shown = write_table(page, survey);
     page_blank_line(page);
-    if (survey->rows.count > MAX_TEXT_ROWS)
+    if (survey->rows.count > shown)
         page_paragraph(page, TONE_FAINT, "And %s more, which --csv and --json list.",
-                       count_text((double)(survey->rows.count - MAX_TEXT_ROWS)).text);
+                       count_text((double)(survey->rows.count - shown)).text);
     if (survey->filtered)
         page_paragraph(page, TONE_FAINT, "Left out: %s by --since or --match.",
                        count_text((double)survey->filtered).text);
@@ -156,6 +157,9 @@ static void write_application(JsonWriter *json, const SurveyRow *row) {
     write_footprint(json, usage->held);
     json_number(json, "wasted_core_hours", usage->wasted_core_hours);
     json_number(json, "wasted_cost", usage->wasted_cost);
+    json_number(json, "saved_core_hours", usage->saved_core_hours);
+    json_number(json, "saved_cost", usage->saved_cost);
+    json_integer(json, "job_runs", (int64_t)row->job.runs);
     if (usage->finding.kind)
         finding_write_brief_json(json, "cause", &usage->finding);
     else
@@ -163,6 +167,8 @@ static void write_application(JsonWriter *json, const SurveyRow *row) {
     if (usage->enough.cores) {
         json_open_object(json, "size");
         write_footprint(json, usage->enough);
+        json_string(json, "conf", usage->conf);
+        json_number(json, "saving", usage->saving);
         json_close_object(json);
     } else {
         json_string(json, "size", NULL);
@@ -176,14 +182,16 @@ static void write_application(JsonWriter *json, const SurveyRow *row) {
 
 void survey_write_json(JsonWriter *json, const void *content) {
     const Survey *survey = content;
-    Totals totals = totals_of(survey);
+    JobTotals totals = totals_of(survey);
     json_open_array(json, "applications");
     for (size_t i = 0; i < survey->rows.count; i++)
         write_application(json, &survey->rows.items[i]);
     json_close_array(json);
-    json_number(json, "core_hours", totals.held);
-    json_number(json, "wasted_core_hours", totals.wasted);
+    json_number(json, "core_hours", totals.core_hours);
+    json_number(json, "wasted_core_hours", totals.wasted_core_hours);
     json_number(json, "wasted_cost", totals.wasted_cost);
+    json_number(json, "saved_core_hours", totals.saved_core_hours);
+    json_number(json, "saved_cost", totals.saved_cost);
     json_open_array(json, "failures");
     for (size_t i = 0; i < survey->failures.count; i++) {
         const SurveyFailure *failure = &survey->failures.items[i];
@@ -213,7 +221,7 @@ static void write_csv_footprint(CsvWriter *csv, Footprint footprint) {
 void survey_write_csv(FILE *file, const Survey *survey) {
     fputs("name,id,start_utc,finished,duration_s,cores,executors,core_hours,wasted_core_hours,"
           "wasted_cost,size_duration_s,size_cores,size_executors,size_core_hours,cause,subject,"
-          "conf,source\n",
+          "conf,source,saved_core_hours,saved_cost,size_conf\n",
           file);
     CsvWriter csv = {.file = file};
     for (size_t i = 0; i < survey->rows.count; i++) {
@@ -231,6 +239,9 @@ void survey_write_csv(FILE *file, const Survey *survey) {
         csv_text(&csv, usage->finding.subject);
         csv_text(&csv, usage->finding.remedy.conf);
         csv_text(&csv, row->source);
+        csv_number(&csv, usage->saved_core_hours);
+        csv_number(&csv, usage->saved_cost);
+        csv_text(&csv, usage->conf);
         csv_end_row(&csv);
     }
 }

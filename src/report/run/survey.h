@@ -1,7 +1,7 @@
 /* The table of many applications. */
 #pragma once
 
-#include "analysis/causes/usage.h"
+#include "analysis/configuration/usage.h"
 #include "io/json_writer.h"
 #include "report/page.h"
 
@@ -11,6 +11,7 @@ typedef struct {
     RunUsage usage;
     Warnings warnings;
     size_t task_count;
+    JobTotals job; /* of all runs of its job */
 } SurveyRow;
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 } SurveyFailure;
 
 typedef struct {
-    ARRAY(SurveyRow) rows; /* the most wasteful first */
+    ARRAY(SurveyRow) rows; /* a job's runs together, and the greatest saving first */
     ARRAY(SurveyFailure) failures;
     size_t filtered, other_files, duplicates;
     bool has_price;

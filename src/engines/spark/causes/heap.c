@@ -44,6 +44,7 @@ static void describe_misses(CauseSearch *search, Finding *finding) {
     double room_bytes =
         search->run->settings.of[task_heap_setting(search->run)].value - RESERVED_HEAP_BYTES;
     advise_heap(search, finding, RESERVED_HEAP_BYTES + CACHE_MARGIN * room_bytes / load->hit_part);
+    finding->remedy.conf_part = 1;
     finding->remedy.advice =
         "Give it the memory, or persist it as MEMORY_AND_DISK or in serialized form.";
 }
@@ -62,6 +63,7 @@ static void describe_full_heap(CauseSearch *search, Finding *finding) {
     gc_detector.describe(search, finding);
     advise_heap(search, finding,
                 2 * search->run->settings.of[task_heap_setting(search->run)].value);
+    finding->remedy.conf_part = 0.5;
     finding->remedy.advice = arena_printf(
         search->arena, "%s Or run fewer tasks in each JVM, use smaller partitions, or cache less.",
         finding->remedy.conf

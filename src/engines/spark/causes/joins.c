@@ -106,6 +106,7 @@ static void describe_broadcast(CauseSearch *search, Finding *finding) {
         name, bytes_text(side_shuffle(join, !side)->bytes).text, side_name,
         bytes_text(small->bytes).text, search_others_text(search));
     bool is_planned = advise_broadcast(search, finding, small);
+    finding->remedy.conf_part = is_planned;
     finding->remedy.advice = arena_printf(
         arena,
         !finding->remedy.conf
@@ -204,6 +205,7 @@ static void describe_skewed_join(CauseSearch *search, Finding *finding) {
     const char *first = "No setting will split this join's hot partition.";
     if (!is_stuck && can_split(search, join, hot) && advise_adaptive(search, finding)) {
         advise_splitting(search, finding, join, hot);
+        finding->remedy.conf_part = 1;
         first = finding->remedy.conf ? "Let adaptive execution split the hot partition." : first;
     } else if (side >= 0) {
         advise_broadcast(search, finding, side_shuffle(join, side));
@@ -220,6 +222,30 @@ const Detector skewed_join_detector = {.refines = &skew_detector,
                                        .applies = reads_mostly_shuffles,
                                        .describe = describe_skewed_join};
 
+/* One pair of rows is compared in about this time, at best. */
+#define PAIR_NS 2
+#define MANY_PAIRS 1e7
+#define MIN_CROSSED_ROWS 100
+
+/* A product reads each side once for each partition of the other, so only its output counts. */
+static double compared_pairs(const PlanNode *join) {
+    if (!join->has_no_keys || !join->inputs[1])
+        return 0;
+    double left = join->inputs[0]->rows, right = join->inputs[1]->rows;
+    bool has_copy =
+        join->inputs[0]->kind == NODE_BROADCAST || join->inputs[1]->kind == NODE_BROADCAST;
+    return !(fmin(left, right) >= MIN_CROSSED_ROWS) ? 0 : has_copy ? left * right : join->rows;
+}
+
+static const PlanNode *cross_join(const CauseSearch *search, const Stage *stage) {
+    FOR_STAGE_NODES (node, search, stage) {
+        double pairs = compared_pairs(node);
+        if (pairs >= MANY_PAIRS && pairs * PAIR_NS / 1e9 >= stage_own_s(search, stage) / 100)
+            return node;
+    }
+    return NULL;
+}
+
 /* Of the joins that put out far more than they take in, the one that adds most rows. It must also
  * be about the widest point of its stage. */
 static const PlanNode *multiplying_join(const CauseSearch *search, const Stage *stage) {
@@ -227,19 +253,12 @@ static const PlanNode *multiplying_join(const CauseSearch *search, const Stage *
     double max_rows = 0;
     FOR_STAGE_NODES (node, search, stage) {
         max_rows = fmax(max_rows, node->rows);
-        if (node_is_join(node) && node->rows >= MIN_MULTIPLIED_ROWS &&
-            node->rows >= MIN_MULTIPLIER * input_rows(node) &&
+        if (node_is_join(node) && compared_pairs(node) < MANY_PAIRS &&
+            node->rows >= MIN_MULTIPLIED_ROWS && node->rows >= MIN_MULTIPLIER * input_rows(node) &&
             (!worst || node->rows - input_rows(node) > worst->rows - input_rows(worst)))
             worst = node;
     }
     return worst && worst->rows >= max_rows / 2 ? worst : NULL;
-}
-
-/* Only a bound. */
-static void fix_multiplying(CauseSearch *search, const Stage *stage) {
-    FOR_STAGE_TASKS (at, stage) {
-        replay_scale_work(&search->replay, &search->costs, at, 0);
-    }
 }
 
 static void describe_multiplying(CauseSearch *search, Finding *finding) {
@@ -266,5 +285,70 @@ static void describe_multiplying(CauseSearch *search, Finding *finding) {
 
 const Detector multiplying_join_detector = {.kind = FINDING_MULTIPLYING_JOIN,
                                             .find_node = multiplying_join,
-                                            .fix_stage = fix_multiplying,
+                                            .fix_stage = search_drop_work,
                                             .describe = describe_multiplying};
+
+static void describe_cross_join(CauseSearch *search, Finding *finding) {
+    const PlanNode *join = finding->node;
+    const char *name = search_node_text(search, join);
+    finding->subject = arena_printf(search->arena, "the join without a key, %s", name);
+    finding->evidence = arena_printf(
+        search->arena, "%s has no key, so it went through up to %s pairs of rows and kept %s.%s %s",
+        name, count_text(compared_pairs(join)).text, count_text(fmax(join->rows, 0)).text,
+        search_others_text(search),
+        search_withhold_gain(search, finding, "how many pairs a key would leave"));
+    finding->remedy.advice =
+        "No setting helps. Add an equality to its condition; for a range, also "
+        "join on a bucket of it, such as the day.";
+}
+
+const Detector cross_join_detector = {.kind = FINDING_CROSS_JOIN,
+                                      .find_node = cross_join,
+                                      .fix_stage = search_drop_work,
+                                      .describe = describe_cross_join};
+
+/* Each executor holds it whole, and the driver several times over while it builds it. */
+static const PlanNode *large_broadcast(const CauseSearch *search, const Stage *stage) {
+    const Setting *of = search->run->settings.of;
+    double heap = fmin(of[SETTING_DRIVER_HEAP].value, of[task_heap_setting(search->run)].value);
+    const PlanNode *node = stage_node(search, stage, NODE_BROADCAST);
+    /* A table of any size takes a whole page of memory, of up to this size. */
+    return node && node->bytes > 0x1p26 + 0x1p23 &&
+                   node->bytes > (search->run->platform ? 0x1p30 : fmin(0x1p30, heap / 5))
+               ? node
+               : NULL;
+}
+
+static bool broadcasts_much(CauseSearch *search) {
+    double most = 0;
+    FOR_STAGES (stage, search->run) {
+        const PlanNode *node = large_broadcast(search, stage);
+        if (node && node->bytes > most) {
+            most = node->bytes;
+            search->worst_stage = stage;
+        }
+    }
+    return most > 0;
+}
+
+static void describe_large_broadcast(CauseSearch *search, Finding *finding) {
+    const PlanNode *node = finding->node = large_broadcast(search, search->worst_stage);
+    const char *name = search_node_text(search, node);
+    finding->subject = arena_printf(search->arena, "the large table of %s", name);
+    finding->evidence =
+        arena_printf(search->arena,
+                     "%s sent a table of %s to every executor, and the driver took %s to build and "
+                     "send it. If it "
+                     "grows, the driver or an executor will run out of memory.",
+                     name, bytes_text(node->bytes).text, seconds_text(fmax(node->seconds, 0)).text);
+    finding->gain.amount =
+        fmin(fmax(node->seconds, 0) / explanation_duration_s(search->explanation), 1);
+    advise_as_is(search, finding, SETTING_BROADCAST_BYTES);
+    finding->remedy.advice =
+        "Drop its broadcast hint or give the join a merge hint, or select fewer of "
+        "its columns and rows first.";
+}
+
+const Detector large_broadcast_detector = {.kind = FINDING_LARGE_BROADCAST,
+                                           .observe = broadcasts_much,
+                                           .describe = describe_large_broadcast};

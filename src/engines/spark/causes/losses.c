@@ -1,4 +1,5 @@
 /* Executors that ran out of memory or disk or were taken away, and the work that went with them. */
+#include "analysis/causes/memory.h"
 #include "engines/spark/causes/tuning.h"
 
 #include <math.h>
@@ -122,10 +123,7 @@ static LostExecutors advise_memory(CauseSearch *search, Finding *finding) {
     const Setting *of = search->run->settings.of;
     LostExecutors lost = list_lost(search, finding);
     double heap_bytes = of[SETTING_EXECUTOR_HEAP].value;
-    double overhead_bytes =
-        of[SETTING_EXECUTOR_OVERHEAD].text
-            ? of[SETTING_EXECUTOR_OVERHEAD].value
-            : fmax(heap_bytes * of[SETTING_OVERHEAD_FACTOR].value, of[SETTING_MIN_OVERHEAD].value);
+    double overhead_bytes = memory_as_run(search->run).overhead;
     bool is_fixed = search->run->platform != NULL; /* by the type of worker */
     advise_at_least(search, finding, SETTING_EXECUTOR_HEAP,
                     lost.out_of_heap && !is_fixed ? 2 * heap_bytes : NAN);
@@ -134,6 +132,7 @@ static LostExecutors advise_memory(CauseSearch *search, Finding *finding) {
                         ceil(fmax(2 * overhead_bytes / OVERHEAD_STEP_BYTES, 1)) *
                             OVERHEAD_STEP_BYTES);
     advise_as_is(search, finding, SETTING_EXECUTOR_CORES);
+    finding->remedy.conf_part = 1;
     finding->subject = "the executors lost to memory";
     lost.text = arena_printf(
         search->arena, "%s %s", lost.text,

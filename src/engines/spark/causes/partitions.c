@@ -93,6 +93,7 @@ static void describe_few_by_setting(CauseSearch *search, Finding *finding) {
         if (!shares_evenly)
             advise_at_most(search, finding, SETTING_PARTITION_TARGET_BYTES, piece_bytes);
     }
+    finding->remedy.conf_part = 1;
     finding->remedy.advice =
         finding->remedy.conf
             ? "Make more, smaller partitions. That needs as many distinct keys."
@@ -167,6 +168,7 @@ static void describe_large(CauseSearch *search, Finding *finding) {
     if (merges_partitions(search, stage))
         advise_at_most(search, finding, SETTING_PARTITION_TARGET_BYTES,
                        round_size_down((double)stage->shuffle_read_bytes / wanted));
+    finding->remedy.conf_part = 1;
     finding->remedy.advice = "Make partitions that fit in a task's memory.";
 }
 
@@ -211,6 +213,7 @@ static void describe_tiny_partitions(CauseSearch *search, Finding *finding) {
     const Stage *stage = search->worst_stage;
     name_node(search, finding, &tiny_tasks_detector, "too many", count_reason(search, stage));
     double needed = partitions_for_all(search);
+    finding->remedy.conf_part = 1;
     if (needed <= finding->node->partitions / 2.0) {
         advise_at_most(search, finding, count_setting(search, stage), needed);
         finding->remedy.advice =
@@ -234,3 +237,49 @@ const Detector tiny_partitions_detector = {.refines = &tiny_tasks_detector,
                                            .applies = has_tiny_partitions,
                                            .fix_stage = fix_tiny_partitions,
                                            .describe = describe_tiny_partitions};
+
+/* Of a shuffle, whose tasks may hold all that they read. A block of 2 GiB cannot even be cached. */
+#define HUGE_PARTITION_BYTES 0x1p31
+
+static double mean_partition_bytes(const Stage *stage) {
+    return (double)stage->shuffle_read_bytes / MAX(stage->tasks.count, 1);
+}
+
+/* Where they have cost time already, that has a finding of its own. */
+static bool has_huge_partitions(CauseSearch *search) {
+    const Findings *findings = &search->explanation->findings;
+    double most =
+        fmin(HUGE_PARTITION_BYTES, search->run->settings.of[task_heap_setting(search->run)].value);
+    FOR_STAGES (stage, search->run) {
+        if (mean_partition_bytes(stage) > most) {
+            most = mean_partition_bytes(stage);
+            search->worst_stage = stage;
+        }
+    }
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->items[i].stage == search->worst_stage)
+            return false;
+    return search->worst_stage;
+}
+
+static void describe_huge_partitions(CauseSearch *search, Finding *finding) {
+    const Stage *stage = search->worst_stage;
+    finding->node = stage_facts(search, stage)->node = partitioner(search, stage);
+    finding->subject =
+        arena_printf(search->arena, "the large partitions of %s", search_label(search));
+    finding->evidence = arena_printf(
+        search->arena,
+        "Each task of %s reads %s of a shuffle and takes %s. One that fails loses all of that, and "
+        "more executors cannot share it.",
+        search_label(search), bytes_text(mean_partition_bytes(stage)).text,
+        ns_text((double)stage_facts(search, stage)->median_ns).text);
+    if (is_sized_by_setting(search, stage))
+        advise_at_least(search, finding, count_setting(search, stage),
+                        MIN(ceil((double)stage->shuffle_read_bytes / (2 * GOOD_PARTITION_BYTES)),
+                            MAX_PARTITIONS));
+    finding->remedy.advice = "Make more partitions, of about 128 MiB each.";
+}
+
+const Detector huge_partitions_detector = {.kind = FINDING_LARGE_PARTITIONS,
+                                           .observe = has_huge_partitions,
+                                           .describe = describe_huge_partitions};

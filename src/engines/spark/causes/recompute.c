@@ -41,7 +41,9 @@ static void describe_repeated_read(CauseSearch *search, Finding *finding) {
     const PlanNode *scan = stage_node(search, first, NODE_SCAN);
     const char *what =
         stage->parent_count
-            ? arena_printf(arena, "the shuffle of %s",
+            ? arena_printf(arena,
+                           stage->parent_count > 1 ? "the shuffles that join %s"
+                                                   : "the shuffle of %s",
                            run->operators.items[stage_after(run, stage, 0)->op].label)
         : scan ? arena_printf(arena, "the files of %s", scan->text)
                : "the same files";
@@ -94,3 +96,24 @@ const Detector schema_inference_detector = {.kind = FINDING_RECOMPUTE,
                                             .applies = infers_schema,
                                             .fix_stage = fix_inference,
                                             .describe = describe_inference};
+
+static bool caches_in_vain(const CauseSearch *search, const Stage *stage) {
+    const Run *run = search->run;
+    return stage->cache_made && !stage->cache_is_used && stage_job(run, stage)->batch == NO_ID &&
+           run_is_whole(run) && !run->is_unfinished && !run->whole_jobs;
+}
+
+static void describe_unread_cache(CauseSearch *search, Finding *finding) {
+    finding->subject =
+        arena_printf(search->arena, "the cache that %s fills in vain", search_label(search));
+    finding->evidence = arena_printf(
+        search->arena, "No later stage read the cache that %s filled.%s %s", search_label(search),
+        search_others_text(search),
+        search_withhold_gain(search, finding, "how much of that stage's work went into the cache"));
+    finding->remedy.advice = "Drop the cache() or persist() there.";
+}
+
+const Detector unread_cache_detector = {.kind = FINDING_RECOMPUTE,
+                                        .applies = caches_in_vain,
+                                        .fix_stage = search_drop_work,
+                                        .describe = describe_unread_cache};

@@ -55,20 +55,8 @@ const char *search_node_text(const CauseSearch *search, const PlanNode *node) {
                         (long long)search->run->operators.items[stage->op].id, query);
 }
 
-/* Keys and values are weir's own, so they need no quoting. */
-const char *conf_append(Arena *arena, const char *conf, const Setting *setting, const char *value) {
-    return arena_printf(arena, "%s%s--conf %s=%s", conf ? conf : "", conf ? " " : "", setting->key,
-                        value);
-}
-
 static void advise(CauseSearch *search, Finding *finding, const Setting *setting, double value) {
-    if (setting->is_lacking)
-        return;
-    Remedy *remedy = &finding->remedy;
-    const char *proposed = isnan(value) ? NULL : setting_text(search->arena, setting, value);
-    ARRAY_PUSH(search->arena, remedy->settings, (SettingAdvice){setting, proposed});
-    if (proposed)
-        remedy->conf = conf_append(search->arena, remedy->conf, setting, proposed);
+    remedy_propose(search->arena, search->run, &finding->remedy, setting, value);
 }
 
 void advise_as_is(CauseSearch *search, Finding *finding, SettingId id) {

@@ -26,9 +26,6 @@ const Setting *stage_setting(const CauseSearch *search, const Stage *stage, Sett
 /* "SortMergeJoin [a], [b], Inner in stage 4 of query 2", for the worst stage. */
 const char *search_node_text(const CauseSearch *search, const PlanNode *node);
 
-/* Appends a setting to flags for spark-submit, which may be NULL. */
-const char *conf_append(Arena *arena, const char *conf, const Setting *setting, const char *value);
-
 /* Each lists one of the worst stage's settings in the finding, and proposes a value unless the
  * present one will do. One that the engine lacks is left out. */
 void advise_as_is(CauseSearch *search, Finding *finding, SettingId id);
