@@ -181,7 +181,8 @@ static bool visit_only_job(SurveyWalk *walk, Job *job, Error *error) {
 /* Jobs by what all their runs would save, and each one's runs from the latest. */
 static int compare_rows(const void *first, const void *second) {
     const SurveyRow *a = first, *b = second;
-    int order = COMPARE(b->job.saved_core_hours, a->job.saved_core_hours);
+    int order = isnan(a->job.saved_cost) ? 0 : COMPARE(b->job.saved_cost, a->job.saved_cost);
+    order = order ? order : COMPARE(b->job.saved_core_hours, a->job.saved_core_hours);
     order = order ? order : COMPARE(b->job.wasted_core_hours, a->job.wasted_core_hours);
     order = order ? order : job_name_compare(a->usage.name, b->usage.name);
     order = order ? order : COMPARE(b->usage.start_s, a->usage.start_s);
