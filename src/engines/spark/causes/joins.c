@@ -332,7 +332,7 @@ static bool broadcasts_much(CauseSearch *search) {
 }
 
 static void describe_large_broadcast(CauseSearch *search, Finding *finding) {
-    const PlanNode *node = finding->node = large_broadcast(search, search->worst_stage);
+    const PlanNode *node = finding->node = stage_node(search, search->worst_stage, NODE_BROADCAST);
     const char *name = search_node_text(search, node);
     finding->subject = arena_printf(search->arena, "the large table of %s", name);
     finding->evidence =
