@@ -1,6 +1,6 @@
-"""Reruns 21 jobs on 3 hosts with the configuration that `weir size` gives, and with a peer's.
+"""Reruns 21 jobs on 3 hosts with the configuration that `weir size` gives, and with two peers'.
 
-The peer is the rule of thumb in Spark's tuning guide: three tasks for each core, and Kryo.
+They are NVIDIA's AutoTuner, and Spark's tuning guide: three tasks for each core, and Kryo.
 A run's cost is its time by its cores and heaps, where 9 GiB cost as much as a core.
 
 Usage: ./dev bench spark_bill    It needs root, and about 15 minutes. Logs are cached.
@@ -11,13 +11,15 @@ from statistics import median
 
 from bench.support.harness import ask_weir, error_percent, finish, heading, row
 from lab.hosts import cluster
+from lab.spark.autotuner import autotuned
 from lab.spark.logs import RUNS
 from lab.spark.suite import JOBS, LINKS_MBIT, Job
 from lab.spark.suite_runs import Recorder, Run, pasted, started
 
 FOLDER = RUNS / "bill"
 HOSTS, SLOTS, CORES_PER_SLOT, SCALE = 3, 2, 0.28, 0.25
-SIDES = ("own", "weir", "peer")
+PEERS = {"autotuner": "the AutoTuner's", "guide": "the tuning guide's"}
+SIDES = ("own", "weir", *PEERS)
 HEAP, PARTITIONS = "spark.executor.memory", "spark.sql.shuffle.partitions"
 # The jobs take turns.
 STARTS = {
@@ -29,7 +31,7 @@ COMMON = {
     "spark.cores.max": str(HOSTS * SLOTS),
     "spark.executor.cores": str(SLOTS),
     # Spark samples memory every 10 s, which is about as long as these runs.
-    "spark.executor.metrics.pollingInterval": "500ms",
+    "spark.executor.metrics.pollingInterval": "500",
 }
 RULE_OF_THUMB = {
     PARTITIONS: str(3 * HOSTS * SLOTS),
@@ -48,7 +50,9 @@ def settings_of(name: str, side: str) -> dict[str, str]:
     own = COMMON | STARTS[start_of(name)]
     if side == "weir":
         return own | pasted(ask_weir("size", FOLDER / f"{name}.own")["conf"])
-    return own | RULE_OF_THUMB if side == "peer" else own
+    if side == "autotuner":
+        return own | autotuned(FOLDER / f"{name}.own")
+    return own | RULE_OF_THUMB if side == "guide" else own
 
 
 def record(recorder: Recorder, job: Job, side: str) -> None:
@@ -86,14 +90,16 @@ def main() -> None:
         heading(f"From {start}")
         names = [name for name in NAMES if start_of(name) == start]
         row("weir's median saving", median(saving(name, "weir") for name in names), "%")
-        row("the peer's", median(saving(name, "peer") for name in names), "%")
+        for peer, whose in PEERS.items():
+            row(whose, median(saving(name, peer) for name in names), "%")
     heading(f"All {len(NAMES)} jobs")
     slower = [error_percent(seconds(name, "weir"), seconds(name, "own")) for name in NAMES]
     promised = [100 * ask_weir("size", FOLDER / f"{name}.own")["saving"] for name in NAMES]
-    own, peers = (median(saving(name, side) for name in NAMES) for side in SIDES[1:])
-    row("weir's median saving", own, "%", floor="x > 10", goal=f"x >= {max(30, 2 * peers):g}")
+    own, *peers = (median(saving(name, side) for name in NAMES) for side in SIDES[1:])
+    row("weir's median saving", own, "%", floor="x > 10", goal=f"x >= {max(30, 2 * max(peers)):g}")
     row("what it promised", median(promised), "%")
-    row("the peer's", peers, "%")
+    for whose, peer in zip(PEERS.values(), peers, strict=True):
+        row(whose, peer, "%")
     row("median change of time", median(slower), "%", floor="x < 5")
     row("jobs over 5% slower", sum(change > 5 for change in slower), goal="x == 0")
     row("the worst", max(slower), "%")

@@ -37,8 +37,12 @@ for pressure in 'peak("JVMHeapMemory"; 9)' 'metric("Disk Bytes Spilled"; 1)' 'me
     write '{}' "$light | $pressure"
     advises ''
 done
-write '{}' "$light"' | metric("JVM GC Time"; 11000)'
+write '{}' 'peak("JVMHeapMemory"; 5) | metric("JVM GC Time"; 11000)'
 expect_json '.executor_memory_bytes >= 17179869184' size "$log"
+# A collector that is busy in an eighth of the heap is not short of memory.
+write '{}' "$light"' | metric("JVM GC Time"; 11000)'
+expect_json '.executor_memory_bytes == 6 * 1073741824' size "$log"
+expect_text "-Xms4096m" explain "$log"
 write '{}' .
 advises "\"$recorders\""
 write '{}' "$light"

@@ -7,7 +7,9 @@
 static const double PEAK_MARGIN = 1.5, DATA_MARGIN = 1.25;
 /* Samples miss the top of a short run. */
 static const double FEW_SAMPLES_MARGIN = 2;
-static const double WORTH_CHANGING = 0.75, NEARLY_FULL = 0.95, NOTABLE_GC = 0.1;
+/* A busy collector must stay free to grow the heap. */
+static const double GC_MARGIN = 3;
+static const double WORTH_CHANGING = 0.75, NEARLY_FULL = 0.95, NOTABLE_GC = 0.1, ROOMY = 0.25;
 
 enum {
     MIN_SAMPLES = 3,
@@ -36,6 +38,11 @@ ExecutorMemory memory_as_run(const Run *run) {
                                             ? fmax(of[SETTING_OFF_HEAP].value, 0)
                                             : 0,
                             .helpers = fmax(of[SETTING_HELPER_MEMORY].value, 0)};
+}
+
+bool heap_is_roomy(const Run *run) {
+    return !run->is_mixed && run->executor_peaks.samples >= MIN_SAMPLES &&
+           run->executor_peaks.heap <= ROOMY * memory_as_run(run).heap;
 }
 
 static Pressure measure_pressure(const Run *run, uint32_t cores) {
@@ -83,7 +90,7 @@ static const char *heap_must_stay(const Run *run, Pressure pressure, double data
            : data_scale > 1                      ? "its peak is not known for more data"
            : pressure.has_memory_loss            ? "memory may have run out"
            : pressure.has_spill                  ? "tasks spilled to disk"
-           : pressure.gc_part > NOTABLE_GC       ? "garbage collection took long"
+           : pressure.gc_part > NOTABLE_GC && !heap_is_roomy(run) ? "garbage collection took long"
            : pressure.has_helper && !peaks->resident
                ? "work outside the JVM may live on what the heap leaves, and the log lacks its peak"
                : NULL;
@@ -96,7 +103,9 @@ static void size_heap(Arena *arena, const Run *run, Pressure pressure, double cr
     const MemoryPeaks *peaks = &run->executor_peaks;
     double cached = peaks->cached * MAX(crowding, 1);
     double rest = MAX(peaks->heap - peaks->cached, 0) * fmax(shape, fmin(crowding, 2));
-    double margin = peaks->samples < MANY_SAMPLES ? FEW_SAMPLES_MARGIN : PEAK_MARGIN;
+    double margin = pressure.gc_part > NOTABLE_GC   ? GC_MARGIN
+                    : peaks->samples < MANY_SAMPLES ? FEW_SAMPLES_MARGIN
+                                                    : PEAK_MARGIN;
     double for_data = RESERVED_HEAP_BYTES + DATA_MARGIN * (cached + pressure.working_bytes) /
                                                 run->settings.of[SETTING_WORKING_MEMORY].value;
     double heap = round_up(fmax(fmax(margin * (cached + rest), for_data), GIB));

@@ -17,6 +17,8 @@ typedef struct {
 
 /* Of the driver, where that runs the tasks. */
 ExecutorMemory memory_as_run(const Run *run);
+/* True if its peaks show that the heap stayed far below its limit. */
+bool heap_is_roomy(const Run *run);
 /* For so many executors, with so many cores each, and `data_scale` times the data. */
 MemoryNeed memory_need(Arena *arena, const Run *run, double executors, uint32_t cores,
                        double data_scale);

@@ -1,4 +1,5 @@
 /* A heap that is too small: for a cache, or to spare the collector. */
+#include "analysis/causes/memory.h"
 #include "engines/spark/causes/tuning.h"
 
 #include <math.h>
@@ -61,6 +62,17 @@ static bool collects_garbage(const CauseSearch *search, const Stage *stage) {
 
 static void describe_full_heap(CauseSearch *search, Finding *finding) {
     gc_detector.describe(search, finding);
+    if (heap_is_roomy(search->run)) {
+        double peak = search->run->executor_peaks.heap;
+        finding->remedy.advice = arena_printf(
+            search->arena,
+            "More memory would not help: the heap's peak was %s of %s. A JVM collects before it "
+            "grows its heap, so start that larger, with -Xms%.0fm among its Java options. Or make "
+            "less garbage.",
+            bytes_text(peak).text, bytes_text(memory_as_run(search->run).heap).text,
+            ceil(2 * peak / 0x1p26) * 64);
+        return;
+    }
     advise_heap(search, finding,
                 2 * search->run->settings.of[task_heap_setting(search->run)].value);
     finding->remedy.conf_part = 0.5;
