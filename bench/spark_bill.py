@@ -98,8 +98,8 @@ def main() -> None:
     own, *peers = (median(saving(name, side) for name in NAMES) for side in SIDES[1:])
     row("weir's median saving", own, "%", floor="x > 10", goal=f"x >= {max(30, 2 * max(peers)):g}")
     row("what it promised", median(promised), "%")
-    for whose, peer in zip(PEERS.values(), peers, strict=True):
-        row(whose, peer, "%")
+    for whose, saved in zip(PEERS.values(), peers, strict=True):
+        row(whose, saved, "%")
     row("median change of time", median(slower), "%", floor="x < 5")
     row("jobs over 5% slower", sum(change > 5 for change in slower), goal="x == 0")
     row("the worst", max(slower), "%")
