@@ -1,5 +1,7 @@
 #include "io/blob.h"
 
+#include "base/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,8 @@ Blob *blob_adopt(char *text) {
     atomic_init(&blob->references, 1);
     blob->text = text;
     blob->length = strlen(text);
+    snprintf(blob->tag, sizeof blob->tag, "\"%s\"",
+             digest_in_hex(digest_bytes(0, text, blob->length)).text);
     return blob;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     atomic_uint references;
     char *text;
     size_t length;
+    char tag[19]; /* a digest of the text, quoted as HTTP's ETag wants it */
 } Blob;
 
 /* Takes over text from malloc. NULL if that is NULL, or memory runs out. */

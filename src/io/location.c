@@ -32,3 +32,9 @@ size_t location_file_on_the_way(const char *path) {
     }
     return 0;
 }
+
+Slice location_when_finished(const char *location) {
+    Slice name = slice_of(location);
+    slice_take_end(&name, ".inprogress");
+    return name;
+}

@@ -1,7 +1,7 @@
 /* What kind of place a SOURCE names. */
 #pragma once
 
-#include "base/common.h"
+#include "base/slice.h"
 
 /* True for a URL, and for a place in a bucket. */
 bool location_is_remote(const char *location);
@@ -9,3 +9,5 @@ bool location_is_remote(const char *location);
 const char *location_without_file_scheme(const char *location);
 /* If the path goes on past a regular file, the length of that file's path; else 0. */
 size_t location_file_on_the_way(const char *path);
+/* The name that it will have once it is no longer being written. */
+Slice location_when_finished(const char *location);

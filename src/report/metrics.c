@@ -41,6 +41,7 @@ static const struct {
     [METRIC_APPLICATIONS] = {"folder_applications", "Applications in the folder."},
     [METRIC_CORE_TIME] = {"folder_core_seconds", "The core time that they held."},
     [METRIC_WASTED_CORE_TIME] = {"folder_wasted_core_seconds", "The core time that they wasted."},
+    [METRIC_LOGS_READ] = {"folder_logs_read_total", "Logs that were read for its table."},
 };
 
 /* Once controls are spelled out, the quoting is that of JSON. */

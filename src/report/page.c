@@ -58,15 +58,18 @@ static void wrap(const Page *page, Tone tone, const char *label, Slice text) {
     putc('\n', page->file);
 }
 
+/* With no label, it is a line. */
 static void write_paragraph(const Page *page, Tone tone, const char *label, Slice text) {
     static const char *const tones[] = {"plain", "strong", "faint"};
-    if (!page->json) {
+    if (label && !page->json) {
         wrap(page, tone, label, text);
         return;
     }
     json_open_object(page->json, NULL);
     json_string(page->json, "tone", tones[tone]);
-    json_string(page->json, "label", label);
+    json_string(page->json, "label", label ? label : "");
+    if (!label)
+        json_boolean(page->json, "verbatim", true);
     json_string(page->json, "text", text.bytes);
     json_close_object(page->json);
 }
@@ -91,7 +94,7 @@ void page_line(Page *page, Tone tone, const char *format, ...) {
     Slice text = printable(page, format, arguments);
     va_end(arguments);
     if (page->json) {
-        write_paragraph(page, tone, "", text);
+        write_paragraph(page, tone, NULL, text);
         return;
     }
     set_tone(page, tone, true);

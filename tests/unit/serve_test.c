@@ -146,20 +146,18 @@ static void follows_a_job_through_its_troubles(void **state) {
     assert_contains(ask(bench, "/api/v1/sources"), "\"state\":\"failed\"");
 }
 
-static bool read_large(const void *context, const char *source, bool is_row, LoadedSource *loaded,
-                       Error *error) {
-    (void)context, (void)is_row;
+static bool read_large(void *context, const ReadOrder *order, LoadedSource *loaded, Error *error) {
+    (void)context;
     enum {
         BYTES = 50 << 20
     };
     char *text = calloc(BYTES + 1, 1);
-    loaded->body = blob_adopt(text ? memset(text, *source, BYTES) : NULL);
+    loaded->body = blob_adopt(text ? memset(text, *order->source, BYTES) : NULL);
     return loaded->body || error_no_memory(error);
 }
 
 static bool is_in_memory(ReportCache *cache, Panel *panel) {
-    const char *failure = NULL;
-    Blob *body = report_cache_take(cache, panel, NO_ROW, &failure);
+    Blob *body = report_cache_take(cache, &(Question){.subject.panel = panel}, &(Error){0});
     bool is_there = body != NULL;
     blob_release(body);
     return is_there;

@@ -34,6 +34,8 @@ export interface Chart {
   /** The low and high end around the first series. */
   range?: [Maybe[], Maybe[]];
   marks?: Mark[];
+  /** In place of the x, in the tooltip. */
+  heading?: (index: number) => string;
   /** In place of the series' values. */
   describe?: (index: number) => Child[];
   height?: number;
@@ -138,14 +140,14 @@ function describe(chart: Chart, index: number, marks: Mark[]): Child[] {
     ? format.counted(x[index], "core")
     : x
         .slice(index, index + (chart.shape === "stack" ? 2 : 1))
-        .map(format.clock)
+        .map(format.dateAndZone)
         .join(" to ");
   const values = chart.series.map(({ label, values, colour }) =>
     tooltipLine(label, format.ifKnown(values[index], unit), colour),
   );
   const ends = range?.map((end) => format.ifKnown(end[index], unit));
   return [
-    el("h4", {}, when),
+    el("h4", {}, chart.heading?.(index) ?? when),
     ...(chart.describe?.(index) ?? values),
     ends && tooltipLine("range", ends.join(" to ")),
     ...marks.map(({ tag, text }) => text && el("p", {}, el("b", {}, `${tag} `), text)),

@@ -7,6 +7,8 @@ export interface Paragraph {
   tone: "plain" | "strong" | "faint";
   label: string;
   text: string;
+  /** It is one line of something to paste. */
+  verbatim?: boolean;
 }
 
 export interface TextTable {
@@ -24,7 +26,20 @@ export interface Edge {
   to: string;
 }
 
+export interface StageAttempt {
+  id: number;
+  start_s: number;
+  end_s: number;
+  succeeded_tasks: number;
+  failed_tasks: number;
+  input_bytes: number;
+  shuffle_read_bytes: number;
+  shuffle_write_bytes: number;
+  spilled_bytes: number;
+}
+
 export interface Shown {
+  stage_attempts?: StageAttempt[];
   operators: { name: string; parallelism: Maybe; blocking: boolean; type?: string }[];
   edges: Edge[];
   counts: Partial<Record<string, number>>;
@@ -53,7 +68,7 @@ export interface Finding {
   gain_s: Maybe;
   /** Spark: the node of the SQL plan, where Spark's own pages show it, and what to set. */
   node?: { name: string; text: string } | null;
-  ui?: { query: Maybe; job: Maybe; stage: Maybe } | null;
+  ui?: { query: Maybe; job: Maybe; stage: Maybe; executors?: string[] } | null;
   settings?: { key: string; value: string | null; origin: string; proposed: string | null }[];
   conf?: string | null;
 }
@@ -108,6 +123,8 @@ export interface Explanation {
 export interface Case {
   cores: Maybe;
   total_cores?: number;
+  executors?: Maybe;
+  executor_cores?: Maybe;
   response_time_s: Maybe;
   latency_s: Maybe;
   low_s: Maybe;
@@ -136,6 +153,7 @@ export interface SizedOperator {
 
 export interface Sizing {
   cores: Maybe;
+  executor_cores?: Maybe;
   meets_target: boolean;
   deadline_s?: number;
   operators: SizedOperator[];
@@ -145,6 +163,8 @@ export interface Sizing {
 /** Times are ticks. Each list of numbers is a table, flattened row by row. */
 export interface PackedTimeline {
   tick_s: number;
+  /** Tick 0, on the source's own clock. */
+  start_us: number;
   end: number;
   /** Activities shorter than this were merged; 0 if none were. */
   grain: number;
@@ -181,7 +201,14 @@ export interface Sample {
   operators: SampledOperator[];
 }
 
+export interface Rescale {
+  time_s: number;
+  operators: { name: string; from: number; to: number }[];
+}
+
 export interface Rates {
+  /** A job that is watched has none: its samples show them. */
+  rescales?: Rescale[];
   samples: Sample[];
   /** Between ids. */
   edges: Edge[];
@@ -189,23 +216,63 @@ export interface Rates {
 
 export type Part = "show" | "explain" | "predict" | "curve" | "size";
 
+export interface PlanNode {
+  text: string;
+  /** An index into the plan. */
+  consumer: Maybe;
+  first_input: boolean;
+  stage: Maybe;
+  rows: Maybe;
+  bytes: Maybe;
+  files: Maybe;
+  task_s: Maybe;
+  /** Indexes into the explanation's. */
+  findings: number[];
+}
+
+export interface Query {
+  name: string;
+  start_s: number;
+  end_s: number;
+  plan?: PlanNode[];
+}
+
 /** A part that the source cannot give is null, and its prose says why. */
-export interface Report {
+export interface WhatIf {
+  predict?: Prediction | null;
+  curve?: Prediction | null;
+  size: Sizing | null;
+  prose: Partial<Record<Part, Prose>>;
+}
+
+export interface Report extends WhatIf {
   weir: string;
   source: string;
   format: string;
   show: Shown;
   explain: Explanation | null;
-  predict?: Prediction | null;
-  curve?: Prediction | null;
-  size: Sizing | null;
   windows?: Window[];
   timeline?: PackedTimeline;
   rates?: Rates;
-  prose: Partial<Record<Part, Prose>>;
+  /** Each job's start and length in turn, in milliseconds. */
+  jobs?: number[];
+  /** The longest of `query_count`. */
+  queries?: Query[];
+  query_count?: number;
 }
 
-export interface Application {
+export interface Difference {
+  before: string;
+  after: string;
+  diff: { warnings: string[] };
+  prose: { diff: Prose };
+}
+
+/** Any other number gets a column too. */
+export interface Application extends Record<string, unknown> {
+  key: string;
+  whole: boolean;
+  cost: Maybe;
   name: string;
   id: string;
   started_s: Maybe;
@@ -214,7 +281,6 @@ export interface Application {
   cores: number;
   core_hours: number;
   wasted_core_hours: Maybe;
-  wasted_cost: Maybe;
   cause: Finding | null;
   size: { cores: number; executors: Maybe } | null;
 }
@@ -222,12 +288,9 @@ export interface Application {
 export interface Folder {
   fleet: {
     applications: Application[];
-    core_hours: number;
-    wasted_core_hours: number;
-    wasted_cost: Maybe;
     failures: { id: string; error: string }[];
-    warnings: string[];
   };
+  prose: { fleet: Prose };
   /** In a file: those of the first applications. */
   reports?: (Report | null)[];
 }
@@ -257,6 +320,11 @@ export interface LiveTrace {
 
 export interface Source {
   id: string;
+  key: string;
+  job_id: string | null;
+  replay: boolean;
+  updated_s: Maybe;
+  period_s: Maybe;
   kind: "job" | "trace" | "report" | "folder";
   name: string;
   state: string;

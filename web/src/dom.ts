@@ -49,15 +49,19 @@ export function note(...children: Child[]): HTMLElement {
   return el("p", { class: "faint" }, ...children);
 }
 
-/** `alignment` has an "l" or an "r" for each column. */
+/**
+ * `alignment` has an "l" or an "r" for each column. On a phone, each row of a wide table is laid out
+ * as a card, so its cells carry their headings.
+ */
 export function table(alignment: string, headings: Child[], rows: Child[][]): HTMLElement {
-  const line = (tag: "th" | "td", cells: Child[]): HTMLElement =>
-    el("tr", {}, ...cells.map((cell, i) => el(tag, { class: alignment[i] }, cell)));
+  const titles = headings.map((heading, i) => el("th", { class: alignment[i] }, heading));
+  const cell = (content: Child, i: number): HTMLElement =>
+    el("td", { class: alignment[i], "data-label": titles[i].textContent }, content);
   const body = el("tbody");
-  for (const row of rows) body.append(line("td", row));
+  for (const row of rows) body.append(el("tr", {}, ...row.map(cell)));
   return el(
     "div",
-    { class: "table" },
-    el("table", {}, el("thead", {}, line("th", headings)), body),
+    { class: headings.length > 4 ? "table wide" : "table" },
+    el("table", {}, el("thead", {}, el("tr", {}, ...titles)), body),
   );
 }

@@ -1,38 +1,18 @@
 import type { Finding, Maybe } from "./data";
 import { type Child, bar, el } from "./dom";
+import { NO_FOCUS, type Names, keyOf } from "./focus";
 import { capitalized, percent, seconds } from "./format";
-import type { Context, Focus } from "./sheet";
+import { go, route } from "./route";
+import { openView } from "./sheet";
+import { drawSnippet } from "./snippet";
 
-/** What a click on a finding can lead to. */
-export interface Target {
-  view: string;
-  operators: string[];
-  workers: string[];
+export interface Target extends Names {
+  /** The view that a click on the finding leads to. */
+  viewOf: (finding: Finding) => string;
 }
 
-const ACTIVITIES_OF_KIND = new Map([
-  ["gc", ["gc"]],
-  ["serialization", ["serialization", "deserialization"]],
-  ["barrier", ["barrier"]],
-  ["io", ["io"]],
-]);
-
-/** A finding names what it is about: in full, as an instance, or a Spark stage by its number. */
-function focusOf({ kind, subject, ui }: Finding, { operators, workers }: Target): Focus {
-  const label = subject;
-  if (operators.includes(subject)) return { label, operator: subject };
-  if (workers.includes(subject)) return { label, workers: [subject] };
-  if (/^rank \d+$/.test(subject))
-    return { label, workers: workers.filter((name) => name.startsWith(`${subject}/`)) };
-  const stage = /\bstage (\d+)/.exec(subject)?.[1] ?? ui?.stage;
-  const operator = operators.find(
-    (name) => name.startsWith(`stage ${stage}:`) || subject.startsWith(`${name} (`),
-  );
-  if (kind === "driver") return { label, workers: ["driver"] };
-  const host = /^the slow host (.+)/.exec(subject)?.[1];
-  if (host) return { label, workers: workers.filter((name) => name.endsWith(` on ${host}`)) };
-  const activities = ACTIVITIES_OF_KIND.get(kind);
-  return activities ? { label, activities } : { label, operator };
+export function kindWords(kind: string): string {
+  return kind.replaceAll("_", " ");
 }
 
 function drawGain(gain_s: Maybe, duration_s: Maybe | undefined): Child {
@@ -41,7 +21,8 @@ function drawGain(gain_s: Maybe, duration_s: Maybe | undefined): Child {
   return el("p", { class: "gain" }, bar(gain_s / duration_s, "--green"), text);
 }
 
-function drawEvidence({ node, ui, settings = [] }: Finding): Child {
+function drawPlace(finding: Finding): Child {
+  const { node, ui, settings = [] } = finding;
   const places = (["query", "job", "stage"] as const).flatMap((kind) =>
     ui?.[kind] == null ? [] : `${kind} ${ui[kind]}`,
   );
@@ -58,19 +39,26 @@ function drawEvidence({ node, ui, settings = [] }: Finding): Child {
     ),
   ];
   const summary = el("summary", {}, settings.length ? "Where, and the run's settings" : "Where");
-  return lines.some(Boolean) && el("details", { class: "faint" }, summary, ...lines);
+  const fold = { class: "faint", "data-key": `place ${keyOf(finding)}` };
+  return lines.some(Boolean) && el("details", fold, summary, ...lines);
 }
 
-export function drawFindings(
-  context: Context,
-  findings: Finding[],
-  target: Target,
-  duration_s?: Maybe,
-): Child[] {
+function drawRemedy({ advice, conf, settings = [] }: Finding): Child[] {
+  const isOverridden = settings.some(({ origin, proposed }) => proposed && origin === "session");
+  return [
+    advice && el("p", {}, el("b", {}, "Try: "), advice),
+    conf && drawSnippet(conf.trimEnd().split("\n")),
+    isOverridden && el("p", {}, "What the session sets overrides this: change it there."),
+  ];
+}
+
+export function drawFindings(findings: Finding[], target: Target, duration_s?: Maybe): Child[] {
   const draw = (finding: Finding, index: number): HTMLElement => {
-    const isOpen = context.choices.focus?.label === finding.subject;
+    const isOpen = route().finding === keyOf(finding);
     const click = (): void =>
-      context.open(target.view, isOpen ? undefined : focusOf(finding, target));
+      isOpen
+        ? go(NO_FOCUS)
+        : openView({ ...NO_FOCUS, finding: keyOf(finding), view: target.viewOf(finding) });
     const button = { "data-key": `finding ${index}`, "aria-pressed": isOpen, click };
     const isName = [...target.operators, ...target.workers].some((name) =>
       finding.subject.startsWith(name),
@@ -78,13 +66,12 @@ export function drawFindings(
     return el(
       "li",
       { class: isOpen ? "card open" : "card" },
-      el("p", { class: "kind" }, `${index + 1} · ${finding.kind.replaceAll("_", " ")}`),
+      el("p", { class: "kind" }, `${index + 1} · ${kindWords(finding.kind)}`),
       el("h3", {}, el("button", button, isName ? finding.subject : capitalized(finding.subject))),
       drawGain(finding.gain_s, duration_s),
       el("p", {}, finding.message),
-      finding.advice && el("p", {}, el("b", {}, "Try: "), finding.advice),
-      finding.conf && el("code", { class: "conf" }, finding.conf),
-      drawEvidence(finding),
+      ...drawRemedy(finding),
+      drawPlace(finding),
     );
   };
   if (!findings.length) return [];

@@ -93,6 +93,22 @@ export function date(time_s: number): string {
   return new Date(time_s * 1000).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 }
 
+const WITH_ZONE = new Intl.DateTimeFormat("en-GB", { timeZoneName: "short" });
+
+/** In the reader's zone: "2026-03-01 14:30:05 CET". */
+export function dateAndZone(time_s: number): string {
+  if (time_s < EARLIEST_DATE_S || time_s > 1e11) return seconds(time_s);
+  const time = new Date(time_s * 1000);
+  const zone = WITH_ZONE.formatToParts(time).find(({ type }) => type === "timeZoneName");
+  return `${time.toLocaleString("sv")} ${zone?.value ?? ""}`;
+}
+
+export function bytes(value: number): string {
+  const power = Math.min(Math.max(Math.floor(Math.log2(value / 999.5) / 10) + 1, 0), 5);
+  const size = value / 1024 ** power;
+  return power ? `${threeDigits(size)} ${"KMGTP"[power - 1]}iB` : `${Math.round(size)} B`;
+}
+
 export function ifKnown(value: Maybe | undefined, format: Formatter): string {
   return value == null ? "–" : format(value);
 }

@@ -1,24 +1,20 @@
 /** The page around the views: the header, the answer, the findings' column and the tabs. */
 import { type Child, el } from "./dom";
 import { printable } from "./format";
-import { linkTo, route } from "./route";
-import type { Choices, Context, Sheet, View } from "./sheet";
+import { go, queryOf, route } from "./route";
+import type { Context, Sheet, View } from "./sheet";
 import { hideStrandedTooltip, hideTooltip } from "./tooltip";
-
-export interface Crumb {
-  label: string;
-  link: string;
-}
 
 export class Frame {
   /** For the live page's state. */
   readonly status = el("span", { class: "status" });
+  /** Makes what the route asks for. */
+  sheet?: () => Sheet;
   private readonly crumbs = el("nav", { "aria-label": "Path" });
   private readonly main = el("main");
   private readonly darkness = matchMedia("(prefers-color-scheme: dark)");
   private drawing = new AbortController();
-  private choices: Choices = { picked: new Map() };
-  private sheet?: Sheet;
+  private drawnRoute = "";
 
   constructor() {
     const click = (): void => this.setTheme(document.documentElement.dataset.theme !== "dark");
@@ -31,28 +27,12 @@ export class Frame {
     addEventListener("scroll", hideStrandedTooltip, { passive: true });
   }
 
-  /** Forgets the reader's choices, before another source is shown. */
-  reset(): void {
-    this.choices = { picked: new Map() };
-    scrollTo(0, 0);
-  }
-
-  show(sheet: Sheet, crumbs: Crumb[] = []): void {
-    this.sheet = sheet;
-    document.title = printable(`${sheet.title} · weir`);
-    this.crumbs.replaceChildren(
-      ...crumbs.map(({ label, link }) => el("a", { href: link }, label)),
-      el("span", { title: sheet.title }, sheet.title),
-    );
-    this.draw();
-  }
-
   private setTheme(isDark: boolean): void {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
     this.draw();
   }
 
-  private tabs(views: View[], open: View, context: Context): HTMLElement {
+  private tabs(views: View[], open: View): HTMLElement {
     const tab = (view: View): HTMLElement =>
       el(
         "button",
@@ -62,8 +42,8 @@ export class Frame {
           "aria-selected": view === open,
           tabindex: view === open ? 0 : -1,
           click: () => {
-            context.open(view.id, this.choices.focus);
-            this.focusOn("open tab");
+            go({ view: view.id });
+            this.keyed().get("open tab")?.focus({ preventScroll: true });
           },
         },
         view.label,
@@ -71,44 +51,60 @@ export class Frame {
     const list = el("div", { role: "tablist" }, ...views.map(tab));
     list.addEventListener("keydown", (event) => {
       const step = { ArrowLeft: views.length - 1, ArrowRight: 1 }[event.key];
-      if (step) context.open(views[(views.indexOf(open) + step) % views.length].id);
+      if (step) go({ view: views[(views.indexOf(open) + step) % views.length].id });
     });
     return list;
   }
 
-  private focusOn(key: string | undefined): void {
-    const keyed = [...this.main.querySelectorAll<HTMLElement>("[data-key]")];
-    keyed.find((element) => element.dataset.key === key)?.focus({ preventScroll: true });
+  private keyed(): Map<string | undefined, HTMLElement> {
+    const elements = [...this.main.querySelectorAll<HTMLElement>("[data-key]")];
+    return new Map(elements.map((element) => [element.dataset.key, element]));
   }
 
-  private contextOf(panel: HTMLElement): Context {
-    this.drawing.abort();
-    this.drawing = new AbortController();
-    return {
-      choices: this.choices,
-      signal: this.drawing.signal,
-      width: () => panel.clientWidth,
-      redraw: () => this.draw(),
-      open: (view, focus) => {
-        if (focus !== this.choices.focus) this.choices.span = undefined;
-        this.choices.focus = focus;
-        history.replaceState(null, "", linkTo({ ...route(), view }));
-        this.draw();
-        this.main.querySelector("[role=tablist]")?.scrollIntoView({ block: "nearest" });
-      },
+  /** Returns what gives the new elements the focus, the typing and the folds of the present ones. */
+  private keepState(): () => void {
+    const [before, focused] = [this.keyed(), document.activeElement];
+    const isSameView = this.drawnRoute === queryOf(route());
+    this.drawnRoute = queryOf(route());
+    return () => {
+      for (const [key, element] of this.keyed()) {
+        const old = before.get(key);
+        if (old === focused) element.focus({ preventScroll: true });
+        if (old instanceof HTMLDetailsElement) (element as HTMLDetailsElement).open = old.open;
+        if (isSameView && old instanceof HTMLInputElement && old.selectionStart !== null) {
+          (element as HTMLInputElement).value = old.value;
+          (element as HTMLInputElement).setSelectionRange(old.selectionStart, old.selectionEnd);
+        }
+      }
     };
   }
 
-  private draw(): void {
-    if (!this.sheet) return;
-    const { facts, headline, lead, aside, views } = this.sheet;
-    const focused = (document.activeElement as HTMLElement | null)?.dataset.key;
+  private drawHeader({ title, crumbs = [] }: Sheet): void {
+    document.title = printable(`${title} · weir`);
+    this.crumbs.replaceChildren(
+      ...crumbs.map(({ label, link }) => el("a", { href: link }, label)),
+      el("span", { title }, title),
+    );
+  }
+
+  draw(): void {
+    const sheet = this.sheet?.();
+    if (!sheet) return;
+    const { facts, headline, lead, aside, evidence, views } = sheet;
+    const restoreState = this.keepState();
     const open = views.find((view) => view.id === route().view) ?? views.at(0);
     const content = el("div", { role: "tabpanel", "aria-label": open?.label });
-    const context = this.contextOf(content);
-    const tabs = open && views.length > 1 && this.tabs(views, open, context);
+    this.drawing.abort();
+    this.drawing = new AbortController();
+    const context: Context = {
+      signal: this.drawing.signal,
+      width: () => content.clientWidth,
+      redraw: () => this.draw(),
+    };
+    const tabs = open && views.length > 1 && this.tabs(views, open);
     const side: Child[] = aside?.(context) ?? [];
     hideTooltip();
+    this.drawHeader(sheet);
     // Measuring the panel while it is empty would else scroll the page up.
     this.main.style.minHeight = `${this.main.offsetHeight}px`;
     this.main.replaceChildren(
@@ -126,8 +122,8 @@ export class Frame {
         open && el("section", { class: "panel" }, tabs, content),
       ),
     );
-    if (open) content.append(el("div", {}, ...open.draw(context)));
+    if (open) content.append(el("div", {}, evidence?.(), ...open.draw(context)));
     this.main.style.minHeight = "";
-    this.focusOn(focused);
+    restoreState();
   }
 }

@@ -1,11 +1,12 @@
 /** With data inside, the page is a report. Without, it is live. */
 import type { Folder, Report } from "./data";
-import { folderSheet } from "./folder";
+import { folderSheet } from "./folder/sheet";
 import { Frame } from "./frame";
 import { LivePage } from "./live";
 import { reportSheet } from "./report";
-import { linkTo, route } from "./route";
-import { messageSheet } from "./sheet";
+import { linkTo, route, watchRoute } from "./route";
+import { type Sheet, messageSheet } from "./sheet";
+import { takeTokenFromUrl } from "./token";
 
 /** Large data is deflated, and then in base64. */
 async function unpack(text: string): Promise<unknown> {
@@ -17,29 +18,32 @@ async function unpack(text: string): Promise<unknown> {
   return new Response(stream).json();
 }
 
-function showFile(frame: Frame, data: Report | Folder): void {
-  if (!("fleet" in data)) return frame.show(reportSheet(data));
+function fileSheet(data: Report | Folder): Sheet {
+  if (!("fleet" in data)) return reportSheet(data);
   const label = "Applications";
-  const report = data.reports?.[Number(route().application ?? -1)];
-  if (!report) return frame.show(folderSheet(data, label));
-  frame.show(reportSheet(report), [{ label, link: linkTo({}) }]);
+  const report = data.reports?.find(
+    (_, i) => data.fleet.applications[i].key === route().application,
+  );
+  if (!report) return folderSheet(data, label);
+  return { ...reportSheet(report), crumbs: [{ label, link: linkTo({}) }] };
 }
 
 async function start(frame: Frame): Promise<void> {
   const text = document.getElementById("data")?.textContent;
   const data = text ? ((await unpack(text)) as Report | Folder) : undefined;
-  const live = data ? undefined : new LivePage(frame);
-  const open = (): void => {
-    frame.reset();
-    if (data) showFile(frame, data);
-    live?.open();
-  };
-  addEventListener("hashchange", open);
-  open();
+  if (data) {
+    frame.sheet = () => fileSheet(data);
+    return watchRoute(() => frame.draw());
+  }
+  const live = new LivePage(frame);
+  frame.sheet = () => live.sheet();
+  watchRoute(() => frame.draw(), takeTokenFromUrl);
+  await live.run();
 }
 
 const frame = new Frame();
 start(frame).catch((error: unknown) => {
-  frame.show(messageSheet("Error", `This report cannot be shown: ${String(error)}`));
+  frame.sheet = () => messageSheet("Error", `This report cannot be shown: ${String(error)}`);
+  frame.draw();
   throw error;
 });

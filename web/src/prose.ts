@@ -2,6 +2,7 @@
 import type { Paragraph, Prose, TextTable } from "./data";
 import { type Child, el, table } from "./dom";
 import { type Context, firstOf } from "./sheet";
+import { drawSnippet } from "./snippet";
 
 const ROWS_AT_FIRST = 40;
 
@@ -22,8 +23,16 @@ export function drawParagraph({ tone, label, text }: Paragraph): HTMLElement {
   return el("p", { class: tone }, label.trim() && `${label.trim()} `, text);
 }
 
+/** Lines to paste that follow each other make one snippet. */
 export function drawProse(context: Context, prose: Prose = []): Child[] {
-  return prose.flatMap((piece) =>
-    "text" in piece ? [drawParagraph(piece)] : drawTable(context, piece),
-  );
+  const isLine = (piece?: Prose[number]): boolean =>
+    Boolean(piece && "text" in piece && piece.verbatim);
+  let lines: string[] = [];
+  return prose.flatMap((piece, i) => {
+    if (!("text" in piece)) return drawTable(context, piece);
+    if (!piece.verbatim) return drawParagraph(piece);
+    lines = isLine(prose[i - 1]) ? lines : [];
+    lines.push(piece.text);
+    return isLine(prose[i + 1]) ? [] : drawSnippet(lines);
+  });
 }

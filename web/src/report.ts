@@ -1,18 +1,30 @@
 /** The sheet of a source that has been read to its end. */
 import type { Paragraph, Part, Prose, Report } from "./data";
 import { type Child, el, note } from "./dom";
+import { evidenceOfReport, viewOfFinding } from "./evidence";
 import { type Target, drawFindings } from "./findings";
+import { type Focus, focusOf, focusOfFinding, openFinding } from "./focus";
 import { capitalized, counted } from "./format";
 import { graphOfReport } from "./graph";
+import { drawPiecePicker, stretchOf } from "./piece";
 import { drawParagraph, drawProse, paragraphsOf } from "./prose";
-import type { Context, Sheet, View } from "./sheet";
+import type { Asked } from "./server";
+import { type Context, type Sheet, type View, openView } from "./sheet";
 import { timelineView } from "./timeline/view";
-import { predictionView } from "./views/cores";
 import { dataflowViews } from "./views/dataflow";
 import { participationView } from "./views/participation";
+import { planViews } from "./views/plan";
 import { profileView } from "./views/profile";
 import { ranksView } from "./views/ranks";
 import { ratesView } from "./views/rates";
+import { type AskWhatIf, whatIfViews } from "./views/what_if";
+
+/** What a server adds to a report. */
+interface Served {
+  /** If one is picked. */
+  piece?: Asked<Report>;
+  whatIf: AskWhatIf;
+}
 
 /** In the order in which they get to be the headline. */
 const ANSWERS = ["explain", "size", "predict"] as const;
@@ -35,7 +47,12 @@ function drawWarnings(report: Report): Child[] {
   const open = warnings.length <= 2 ? "" : undefined;
   return [
     warnings.length > 0 &&
-      el("details", { class: "warnings", open }, summary, el("ul", {}, ...items)),
+      el(
+        "details",
+        { class: "warnings", open, "data-key": "warnings" },
+        summary,
+        el("ul", {}, ...items),
+      ),
   ];
 }
 
@@ -50,7 +67,11 @@ function drawMissing(report: Report): Child[] {
 
 /** Without the headline and the findings, which have places of their own. */
 function remarksOf({ prose }: Report): Prose {
-  return prose.explain?.slice(1).filter((piece) => !("label" in piece && piece.label)) ?? [];
+  return (
+    prose.explain
+      ?.slice(1)
+      .filter((piece) => !("label" in piece && (piece.label || piece.verbatim))) ?? []
+  );
 }
 
 /** The sentence after the headline, which for a run the findings replace. */
@@ -77,18 +98,24 @@ function proseView(id: Part, label: string, prose: Prose = []): View {
   return { id, label, draw: (context) => drawProse(context, prose) };
 }
 
-function viewsOf(report: Report): View[] {
-  const { explain, timeline, windows = [], rates, predict, size } = report;
+function viewsOf(report: Report, whole: Report, focus?: Focus, served?: Served): View[] {
+  const { explain, timeline, windows = [], rates, size } = report;
   const { summary = {}, duration_s } = explain ?? {};
   const views = [
-    timeline && timelineView(timeline, summary),
+    timeline &&
+      timelineView({
+        packed: timeline,
+        summary,
+        focus,
+        stretchOf: served && ((from_s, to_s) => stretchOf(whole, report, from_s, to_s)),
+      }),
+    ...planViews(report),
     timeline && participationView({ summary, duration_s: duration_s ?? 0, windows, isLive: false }),
     explain?.profile && profileView(explain.profile),
     explain?.ranks && ranksView(explain.ranks),
-    ...dataflowViews(graphOfReport(report), timeline ? [] : remarksOf(report).slice(1)),
+    ...dataflowViews(graphOfReport(report), timeline ? [] : remarksOf(report).slice(1), focus),
     rates && rates.samples.length > 0 && ratesView(rates),
-
-    predict && predictionView(report, predict),
+    ...whatIfViews(report, served?.whatIf),
     size && proseView("size", "Size", report.prose.size),
     aboutView(report),
   ];
@@ -103,32 +130,51 @@ function factsOf({ show, format, source, timeline }: Report): string[] {
   return [show.engine ?? FORMATS[format] ?? capitalized(format), ...counts, source];
 }
 
-export function reportSheet(report: Report): Sheet {
-  const { show, explain, timeline } = report;
+function drawAnswers(report: Report): Child[] {
   const [first, ...others] = ANSWERS.filter((part) => report[part]);
-  const title = show.application || report.source.split("/").findLast(Boolean) || report.source;
-  const target: Target = {
-    view: timeline ? "timeline" : "dataflow",
-    operators: show.operators.map(({ name }) => name),
-    workers: timeline?.workers ?? [],
-  };
-  const drawOther = (context: Context, part: Part): HTMLElement => {
-    const click = (): void => context.open(part);
+  const drawOther = (part: Part): HTMLElement => {
+    const click = (): void => openView({ view: part });
     const more = el("button", { class: "link", "data-key": `answer ${part}`, click }, "Details");
     return el("p", {}, answerOf(report, part)?.text, " ", more);
   };
-  const nothing = `This source shows ${counted(show.operators.length, "operator")}, but not how fast they are.`;
+  return [
+    drawSequel(report, first),
+    ...others.map(drawOther),
+    ...(first ? [] : drawMissing(report).slice(-1)),
+    ...drawWarnings(report),
+  ];
+}
+
+function headlineOf(report: Report): string {
+  const first = ANSWERS.find((part) => report[part]);
+  const nothing = `This source shows ${counted(report.show.operators.length, "operator")}, but not how fast they are.`;
+  return (first && answerOf(report, first)?.text) ?? nothing;
+}
+
+export function reportSheet(whole: Report, served?: Served): Sheet {
+  const title = whole.show.application || whole.source.split("/").findLast(Boolean) || whole.source;
+  const picker = (): Child => served && drawPiecePicker(whole);
+  const report = served?.piece ? served.piece.data : whole;
+  if (!report) {
+    const headline = capitalized(
+      withoutSource(whole, served?.piece?.error ?? "Reading that piece…"),
+    );
+    return { title, facts: factsOf(whole), headline, lead: () => [picker()], views: [] };
+  }
+  const { findings = [], duration_s } = report.explain ?? {};
+  const target: Target = {
+    operators: report.show.operators.map(({ name }) => name),
+    workers: report.timeline?.workers ?? [],
+    viewOf: (finding) => viewOfFinding(report, finding, focusOfFinding(finding, target)),
+  };
+  const [finding, focus] = [openFinding(findings), focusOf(findings, target)];
   return {
     title,
     facts: factsOf(report),
-    headline: (first && answerOf(report, first)?.text) ?? nothing,
-    lead: (context) => [
-      drawSequel(report, first),
-      ...others.map((part) => drawOther(context, part)),
-      ...(first ? [] : drawMissing(report).slice(-1)),
-      ...drawWarnings(report),
-    ],
-    aside: (context) => drawFindings(context, explain?.findings ?? [], target, explain?.duration_s),
-    views: viewsOf(report),
+    headline: headlineOf(report),
+    lead: () => [...drawAnswers(report), picker()],
+    aside: () => drawFindings(findings, target, duration_s),
+    evidence: () => finding && focus && evidenceOfReport(report, finding, focus),
+    views: viewsOf(report, whole, focus, served),
   };
 }

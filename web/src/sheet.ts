@@ -1,30 +1,14 @@
 /** Every kind of source becomes a Sheet, which frame.ts shows. */
 import { type Child, el } from "./dom";
-
-/** What a finding is about. Whatever is given must match. */
-export interface Focus {
-  label: string;
-  operator?: string;
-  workers?: string[];
-  activities?: string[];
-}
-
-/** What the reader has chosen. It outlasts new data. */
-export interface Choices {
-  focus?: Focus;
-  picked: Map<string, string>;
-  /** The timeline's visible ticks; without them it shows what is in focus. */
-  span?: [number, number];
-}
+import { count } from "./format";
+import { type Route, go, route } from "./route";
 
 export interface Context {
-  choices: Choices;
   /** Aborted when what was drawn is replaced. */
   signal: AbortSignal;
   /** Of the views' panel. */
   width: () => number;
   redraw: () => void;
-  open: (view: string, focus?: Focus) => void;
 }
 
 export interface View {
@@ -35,33 +19,42 @@ export interface View {
 
 export interface Sheet {
   title: string;
+  crumbs?: { label: string; link: string }[];
   facts: string[];
   headline: string;
   lead?: (context: Context) => Child[];
   aside?: (context: Context) => Child[];
+  /** Above whichever view is open. */
+  evidence?: () => Child;
   views: View[];
+}
+
+/** Goes to a view from outside the panel, which on a phone is far below. */
+export function openView(changes: Route): void {
+  go(changes);
+  const panel = document.querySelector(".panel");
+  const top = panel?.getBoundingClientRect().top ?? 0;
+  if (top < 0 || top > innerHeight / 2) panel?.scrollIntoView();
 }
 
 /** One of several options, as a row of buttons. The first is the default. */
 export function picker<Option extends string>(
-  context: Context,
+  key: string,
   label: string,
   options: readonly Option[],
 ): [Option, Child] {
-  const { picked } = context.choices;
-  const chosen = options.find((option) => option === picked.get(label)) ?? options[0];
+  const chosen = options.find((option) => option === route()[key]) ?? options[0];
   const button = (option: Option): HTMLElement => {
-    const click = (): void => {
-      picked.set(label, option);
-      context.redraw();
-    };
-    const key = `${label} ${option}`;
-    return el("button", { "data-key": key, "aria-pressed": option === chosen, click }, option);
+    const click = (): void => go({ [key]: option });
+    const state = { "data-key": `${key} ${option}`, "aria-pressed": option === chosen };
+    return el("button", { ...state, click }, option);
   };
   const buttons = el("span", { class: "buttons" }, ...options.map(button));
   const group = { class: "picker", role: "group", "aria-label": label };
   return [chosen, options.length > 1 && el("span", group, label, buttons)];
 }
+
+const lengthsShown = new Map<string, number>();
 
 /** The first items of a long list, and a button for more. */
 export function firstOf<Item>(
@@ -70,14 +63,13 @@ export function firstOf<Item>(
   items: Item[],
   atFirst: number,
 ): [Item[], Child] {
-  const key = `more ${name}`;
-  const shown = Number(context.choices.picked.get(key) ?? atFirst);
+  const shown = lengthsShown.get(name) ?? atFirst;
   const click = (): void => {
-    context.choices.picked.set(key, String(shown * 8));
+    lengthsShown.set(name, Math.min(shown * 8, shown + 500));
     context.redraw();
   };
-  const label = `Show more (${(items.length - shown).toLocaleString("en-US")} left)`;
-  const more = el("button", { class: "link", "data-key": key, click }, label);
+  const label = `Show more (${count(items.length - shown)} left)`;
+  const more = el("button", { class: "link", "data-key": `more ${name}`, click }, label);
   return [items.slice(0, shown), items.length > shown && el("p", {}, more)];
 }
 

@@ -1,12 +1,22 @@
 // Opens pages in Debian's Chromium, and fails on any console error or outside request.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 export const binary = process.env.WEIR ?? "build/weir";
 
+// Status 3 comes with an answer: that the target is not met.
 export function weir(...words) {
-  return execFileSync(binary, words, { encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
+  const { status, stdout, stderr } = spawnSync(binary, words, {
+    encoding: "utf8",
+    maxBuffer: 1 << 30,
+  });
+  assert.ok(status === 0 || status === 3, stderr);
+  return stdout;
 }
 
 export const weirJson = (...words) => JSON.parse(weir(...words, "--json"));
@@ -24,18 +34,24 @@ export function launch() {
 }
 
 // A file may ask for nothing but itself, and a live page only its own server.
-export async function visit(browser, url, use, options = {}) {
+// With `mayBeRefused`, requests to that server may fail.
+export async function visit(browser, url, use, { mayBeRefused, ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...options });
   const own = url.startsWith("file:") ? url.split("#")[0] : `${new URL(url).origin}/`;
   const faults = [];
   page.setDefaultTimeout(90_000);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  const isExpected = (text) => mayBeRefused && text.startsWith("Failed to load resource");
+  page.on(
+    "console",
+    (message) =>
+      message.type() === "error" && !isExpected(message.text()) && faults.push(message.text()),
+  );
   page.on("request", (request) => request.url().startsWith(own) || faults.push(request.url()));
   try {
     await page.goto(url);
-    await page.waitForSelector("h1");
+    await page.waitForSelector("h1:not(:text-is('Reading…'))");
     await settle(page);
     await use(page);
   } finally {
@@ -147,4 +163,61 @@ export async function assertFolder(page, folder) {
   await page.locator("nav a").last().click();
   await page.waitForSelector(".application");
   await tour(page);
+}
+
+// Runs `weir WORDS --listen`, until `use` is done. It gets { url, said, child }.
+export async function serving(words, use, { port = 0, env = {} } = {}) {
+  const child = spawn(binary, [...words, "--listen", String(port)], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const kill = () => child.kill("SIGKILL");
+  const ended = once(child, "exit");
+  let said = "";
+  process.on("exit", kill);
+  child.stderr.on("data", (text) => (said += text));
+  try {
+    await until(() => /serving at .*\n/.test(said) || child.exitCode !== null);
+    const [, url] = /serving at (http:\/\/[^/]+\/)/.exec(said) ?? assert.fail(said);
+    await use({ url, said: () => said, child });
+  } finally {
+    process.off("exit", kill);
+    child.kill("SIGCONT");
+    child.kill();
+    const [status] = await ended;
+    assert.equal(status, 0, said);
+  }
+}
+
+export async function until(holds) {
+  for (const start = Date.now(); !(await holds()); await sleep(50))
+    assert.ok(Date.now() - start < 90_000, `never: ${holds}`);
+}
+
+// The first paragraph that a command prints.
+export function answerOf(...words) {
+  return weir(...words)
+    .split("\n\n")[0]
+    .replaceAll("\n", " ");
+}
+
+export async function headlineIs(page, text) {
+  await page.waitForFunction(
+    (text) => text.startsWith(document.querySelector("h1").textContent),
+    text,
+  );
+  await settle(page);
+}
+
+export const stateIs = (page, state) =>
+  page.waitForSelector(`.status[data-state=${state}]`, { state: "attached" });
+
+export const spanOf = async (page) =>
+  (await page.getAttribute(".timeline[data-span]", "data-span")).split(",").map(Number);
+
+// A folder that is removed at the end.
+export function newScratch() {
+  const scratch = mkdtempSync(`${tmpdir()}/weir-`);
+  process.on("exit", () => rmSync(scratch, { recursive: true }));
+  return scratch;
 }

@@ -1,16 +1,17 @@
 // The reports of each kind of source, compared with what the commands print.
 import assert from "node:assert/strict";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import {
   assertFolder,
   assertShows,
   click,
   launch,
+  newScratch,
   nonEmpty,
   readChart,
   settle,
+  spanOf,
   tableRows,
   texts,
   tour,
@@ -23,9 +24,8 @@ const SPARK = "examples/spark/nightly-report.zstd";
 const HOP = ["tests/fixtures/etl/visits.hpl", "--run", "tests/fixtures/etl/visits-run.json"];
 const FLINK = "examples/flink/wordcount.jsonl.zst";
 
-const scratch = mkdtempSync(`${tmpdir()}/weir-`);
+const scratch = newScratch();
 const browser = await launch();
-process.on("exit", () => rmSync(scratch, { recursive: true }));
 
 function open(words, use, options) {
   weir("report", ...words, "-o", `${scratch}/report.html`);
@@ -36,9 +36,6 @@ function file(name, content) {
   writeFileSync(`${scratch}/${name}`, content);
   return `${scratch}/${name}`;
 }
-
-const spanOf = async (page) =>
-  (await page.getAttribute(".timeline", "data-span")).split(",").map(Number);
 
 async function assertHeadline(page, ...words) {
   const printed = weir(...words).replace(/\s+/g, " ");

@@ -50,15 +50,16 @@ bool run_usage_measure(Arena *arena, const Job *job, Price price, RunUsage *usag
     Arena scratch = {0};
     HeldTime held = run_held_time(&scratch, run);
     double wasted = MAX(held.held_s - run_useful_core_s(run), 0) / 3600;
-    *usage =
-        (RunUsage){.name = run->name,
-                   .start_s = seconds_of(run->start_ns - run_startup_ns(run)),
-                   .has_finished = !run->is_unfinished,
-                   .lacks_work = run->is_cut_off || run->has_gap || run_lacks_many_tasks(run),
-                   .held = footprint_on(run, run->peak_cores,
-                                        seconds_of(run->end_ns - run->start_ns), held.held_s),
-                   .wasted_core_hours = wasted,
-                   .wasted_cost = price_of_core_hours(price, run, run_executor_cores(run), wasted)};
+    *usage = (RunUsage){
+        .name = run->name,
+        .start_s = seconds_of(run->start_ns - run_startup_ns(run)),
+        .has_finished = !run->is_unfinished,
+        .lacks_work = run->is_cut_off || run->has_gap || run_lacks_many_tasks(run),
+        .held = footprint_on(run, run->peak_cores, seconds_of(run->end_ns - run->start_ns),
+                             held.held_s),
+        .cost = price_of_core_hours(price, run, run_executor_cores(run), held.held_s / 3600),
+        .wasted_core_hours = wasted,
+        .wasted_cost = price_of_core_hours(price, run, run_executor_cores(run), wasted)};
     /* One that ran no job need not have run at all. */
     note_saving(run, price, run->jobs.count ? 0 : 1, usage);
     bool has_memory = (!run_is_whole(run) || !run->jobs.count ||

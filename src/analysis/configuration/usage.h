@@ -16,6 +16,7 @@ typedef struct {
     bool has_finished;
     bool lacks_work; /* the log is cut off, or has gaps */
     Footprint held;  /* from the application's start to its end */
+    double cost;     /* of that */
     /* In which no task ran, or one that failed or was killed. */
     double wasted_core_hours, wasted_cost;
     Finding finding; /* its first; of no kind if it has none */

@@ -4,11 +4,13 @@
 
 #include "app/job.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/moment.h"
 #include "base/pipeline.h"
 #include "engines/read.h"
 #include "engines/spark/applications.h"
 #include "engines/spark/formats.h"
+#include "io/stamp.h"
 #include "report/run/survey.h"
 
 #include <stdlib.h>
@@ -18,13 +20,16 @@ enum {
     FEWEST_DOWNLOADS = 4,       /* at a time: they mostly wait */
     MAX_LOGS_AT_ONCE = 8,
     MAX_FAILURES_TOLD = 20,
-    CLOCK_SLACK_S = 600 /* between a cluster and its store */
+    CLOCK_SLACK_S = 600, /* between a cluster and its store */
+    RETRY_AFTER_S = 300  /* its cause may have been the network's */
 };
 
 typedef struct {
     Answer *answer;
     Survey *survey;
-    Names attempts; /* by row, until the rows are sorted */
+    IdMap rows_by_key;           /* until the rows are sorted */
+    const SurveyMemory *earlier; /* these two are NULL if nothing is remembered */
+    SurveyMemory *memory;
     const Options *options;
     double since_s;
     const Source *folder;
@@ -32,31 +37,44 @@ typedef struct {
     double done_bytes, total_bytes;
 } SurveyWalk;
 
+/* What came of one log. */
+typedef struct KnownLog {
+    LogOutcome outcome;
+    SurveyRow row;
+    const char *error;
+    double end_s, read_s; /* since 1970 */
+} KnownLog;
+
 /* One log, from being read to being a row. */
 typedef struct {
     const LogEntry *entry;
     Job job;
-    LogOutcome outcome;
-    RunUsage usage;
+    KnownLog log;
+    bool is_recalled;
     Error error;
 } Visit;
 
-static LogOutcome measure_visit(const SurveyWalk *walk, Visit *visit) {
-    Job *job = &visit->job;
-    if (seconds_of(job->run->end_ns + run_shutdown_ns(job->run)) < walk->since_s)
-        return LOG_DOES_NOT_MATCH;
-    return run_usage_measure(&job->arena, job, walk->options->price, &visit->usage, &job->warnings,
-                             &visit->error)
-               ? LOG_READ
-               : LOG_FAILED;
-}
-
 /* What one application attempt is known by. Ids repeat from cluster to cluster, and some logs have
  * none. */
-static Slice attempt_key(Arena *arena, const Run *run) {
+static uint64_t attempt_key(const Run *run) {
     int64_t start_ns = run->application_start_ns ? run->application_start_ns : run->start_ns;
-    return slice_of(arena_printf(arena, "%lld %s/%s %s", (long long)start_ns, run->id, run->attempt,
-                                 run->name));
+    uint64_t key = digest_number(0, seconds_of(start_ns));
+    return digest_text(digest_text(digest_text(key, run->id), run->attempt), run->name);
+}
+
+static LogOutcome measure_visit(const SurveyWalk *walk, Visit *visit) {
+    Job *job = &visit->job;
+    SurveyRow *row = &visit->log.row;
+    visit->log.end_s = seconds_of(job->run->end_ns + run_shutdown_ns(job->run));
+    if (visit->log.end_s < walk->since_s)
+        return LOG_DOES_NOT_MATCH;
+    if (!run_usage_measure(&job->arena, job, walk->options->price, &row->usage, &job->warnings,
+                           &visit->error))
+        return LOG_FAILED;
+    row->warnings = job->warnings;
+    row->task_count = job->run->tasks.count;
+    row->key = attempt_key(job->run);
+    return LOG_READ;
 }
 
 /* Of two logs of one attempt. */
@@ -67,30 +85,50 @@ static bool is_fuller(const SurveyRow *row, const SurveyRow *other) {
     return order ? order > 0 : strcmp(row->id, other->id) < 0;
 }
 
-static void keep_visit(SurveyWalk *walk, const Visit *visit, const char *id, const char *source) {
-    Arena *arena = &walk->answer->arena;
+static void keep_row(SurveyWalk *walk, const SurveyRow *row) {
     Survey *content = walk->survey;
-    content->other_files += visit->outcome == LOG_IS_NONE;
-    content->filtered += visit->outcome == LOG_DOES_NOT_MATCH;
-    if (visit->outcome == LOG_FAILED)
-        ARRAY_PUSH(arena, content->failures,
-                   (SurveyFailure){id, source, arena_copy(arena, slice_of(visit->error.message))});
-    if (visit->outcome != LOG_READ)
-        return;
-    SurveyRow row = {id,
-                     source,
-                     run_usage_copy(arena, &visit->usage),
-                     {0},
-                     .task_count = visit->job.run->tasks.count};
-    warnings_copy(arena, &row.warnings, &visit->job.warnings);
-    uint32_t place = names_intern(arena, &walk->attempts, attempt_key(arena, visit->job.run));
-    if (place >= content->rows.count) {
-        ARRAY_PUSH(arena, content->rows, row);
+    uint32_t place = id_map_get(&walk->rows_by_key, row->key);
+    if (place == NO_ID) {
+        place = (uint32_t)content->rows.count;
+        if (ARRAY_PUSH(&walk->answer->arena, content->rows, *row))
+            id_map_put(&walk->answer->arena, &walk->rows_by_key, row->key, place);
         return;
     }
     content->duplicates++;
-    if (is_fuller(&row, &content->rows.items[place]))
-        content->rows.items[place] = row;
+    if (is_fuller(row, &content->rows.items[place]))
+        content->rows.items[place] = *row;
+}
+
+static void keep_log(SurveyWalk *walk, const KnownLog *found, const char *id, const char *source) {
+    Arena *arena = &walk->answer->arena;
+    Survey *content = walk->survey;
+    SurveyMemory *memory = walk->memory;
+    KnownLog log = *found;
+    log.row.id = id;
+    log.row.source = source;
+    content->other_files += log.outcome == LOG_IS_NONE;
+    content->filtered += log.outcome == LOG_DOES_NOT_MATCH;
+    if (log.outcome == LOG_FAILED) {
+        log.error = arena_copy(arena, slice_of(log.error));
+        ARRAY_PUSH(arena, content->failures, (SurveyFailure){id, source, log.error});
+    } else if (log.outcome == LOG_READ) {
+        log.row.usage = run_usage_copy(arena, &log.row.usage);
+        log.row.warnings = (Warnings){0};
+        warnings_copy(arena, &log.row.warnings, &found->row.warnings);
+        keep_row(walk, &log.row);
+    }
+    if (memory && ARRAY_PUSH(arena, memory->logs, log) && log.row.stamp != NO_STAMP)
+        id_map_put(arena, &memory->logs_by_stamp, log.row.stamp, (uint32_t)memory->logs.count - 1);
+}
+
+/* What came of these very files before, if that still holds; else NULL. */
+static const KnownLog *recall(const SurveyWalk *walk, uint64_t stamp) {
+    uint32_t at = walk->earlier ? id_map_get(&walk->earlier->logs_by_stamp, stamp) : NO_ID;
+    const KnownLog *log = at == NO_ID ? NULL : &walk->earlier->logs.items[at];
+    bool is_outdated = log && (log->outcome == LOG_FAILED
+                                   ? clock_wall_s() - log->read_s > RETRY_AFTER_S
+                                   : log->outcome == LOG_READ && log->end_s < walk->since_s);
+    return is_outdated ? NULL : log;
 }
 
 static FillResult take_entry(void *context, void *batch, Error *error) {
@@ -106,16 +144,23 @@ static FillResult take_entry(void *context, void *batch, Error *error) {
 static void visit_entry(const void *context, void *batch) {
     const SurveyWalk *walk = context;
     Visit *visit = batch;
-    ReadOptions read = walk->options->read;
-    read.threads = visit->entry->stored_bytes < LARGE_LOG_BYTES ? 1 : read.threads;
+    const LogEntry *entry = visit->entry;
+    uint64_t stamp = stamp_of_parts(walk->folder, entry->parts.items, entry->parts.count);
+    const KnownLog *known = recall(walk, stamp);
     visit->job = (Job){0};
+    visit->log = known ? *known
+                       : (KnownLog){LOG_DOES_NOT_MATCH, .row.stamp = stamp,
+                                    .error = visit->error.message, .read_s = clock_wall_s()};
+    visit->is_recalled = known != NULL;
     /* A log that was last written before then holds nothing later. */
-    visit->outcome = visit->entry->modified_s + CLOCK_SLACK_S < walk->since_s
-                         ? LOG_DOES_NOT_MATCH
-                         : spark_read_entry(walk->folder, visit->entry, walk->options->match, &read,
-                                            &visit->job, &visit->error);
-    if (visit->outcome == LOG_READ)
-        visit->outcome = measure_visit(walk, visit);
+    if (known || entry->modified_s + CLOCK_SLACK_S < walk->since_s)
+        return;
+    ReadOptions read = walk->options->read;
+    read.threads = entry->stored_bytes < LARGE_LOG_BYTES ? 1 : read.threads;
+    visit->log.outcome = spark_read_entry(walk->folder, entry, walk->options->match, &read,
+                                          &visit->job, &visit->error);
+    if (visit->log.outcome == LOG_READ)
+        visit->log.outcome = measure_visit(walk, visit);
 }
 
 static bool commit_entry(void *context, void *batch, Error *error) {
@@ -124,7 +169,9 @@ static bool commit_entry(void *context, void *batch, Error *error) {
     Arena *arena = &walk->answer->arena;
     const char *path = visit->entry->path, *folder = source_name(walk->folder);
     const char *source = arena_printf(arena, "%s%s%s", folder, *path ? "/" : "", path);
-    keep_visit(walk, visit, *path ? source + strlen(folder) + 1 : ".", source);
+    keep_log(walk, &visit->log, *path ? source + strlen(folder) + 1 : ".", source);
+    if (walk->memory)
+        walk->memory->logs_read += !visit->is_recalled;
     arena_free(&visit->job.arena);
     const ReadOptions *read = &walk->options->read;
     walk->done_bytes += visit->entry->stored_bytes;
@@ -168,12 +215,13 @@ static bool visit_only_job(SurveyWalk *walk, Job *job, Error *error) {
             "%s: a table of applications takes Spark logs, not the %s format; leave out "
             "--since, --match, --price and --csv",
             job->source, job->format);
-    Visit visit = {.job = *job, .outcome = LOG_DOES_NOT_MATCH};
+    Visit visit = {.job = *job};
+    visit.log = (KnownLog){LOG_DOES_NOT_MATCH, .error = visit.error.message};
     const char *source = arena_copy(&walk->answer->arena, slice_of(job->source));
     const char *slash = strrchr(source, '/'), *id = slash ? slash + 1 : source;
     if (spark_matches(walk->options->match, job->run, id))
-        visit.outcome = measure_visit(walk, &visit);
-    keep_visit(walk, &visit, id, source);
+        visit.log.outcome = measure_visit(walk, &visit);
+    keep_log(walk, &visit.log, id, source);
     *job = visit.job;
     return true;
 }
@@ -271,10 +319,12 @@ static bool is_any_folder(const Source *folder) {
     return true;
 }
 
-bool open_job_or_survey(const char *location, const Options *options, bool wants_table, Job **job,
-                        Answer **survey, Error *error) {
-    SurveyWalk walk = {.options = options, .since_s = -INFINITY};
-    wants_table |= options->since || options->match;
+/* A single log makes a table only with is_any_folder. */
+static bool open_either(const char *location, SurveyWalk walk, bool (*wants)(const Source *),
+                        Job **job, Answer **survey, Error *error) {
+    const Options *options = walk.options;
+    bool wants_table = wants == is_any_folder || options->since || options->match;
+    walk.since_s = -INFINITY;
     *job = NULL;
     *survey = NULL;
     if (options->since && !moment_parse(slice_of(options->since), (Period){NAN, clock_wall_s()},
@@ -283,7 +333,7 @@ bool open_job_or_survey(const char *location, const Options *options, bool wants
     Job *only = calloc(1, sizeof *only);
     if (!only)
         return error_no_memory(error);
-    FolderClaim claim = {&spark_format, .wants = wants_table ? is_any_folder : spark_holds_many};
+    FolderClaim claim = {&spark_format, .wants = wants_table ? is_any_folder : wants};
     if (read_job_unless(location, &options->read, &claim, only, error)) {
         if (!claim.folder && !wants_table) {
             *job = only;
@@ -294,4 +344,24 @@ bool open_job_or_survey(const char *location, const Options *options, bool wants
     source_close(claim.folder);
     job_free(only);
     return *survey != NULL;
+}
+
+bool open_job_or_survey(const char *location, const Options *options, bool wants_table, Job **job,
+                        Answer **survey, Error *error) {
+    return open_either(location, (SurveyWalk){.options = options},
+                       wants_table ? is_any_folder : spark_holds_many, job, survey, error);
+}
+
+bool open_job_or_survey_again(const char *location, const Options *options, SurveyMemory *memory,
+                              Job **job, Error *error) {
+    SurveyMemory now = {0};
+    SurveyWalk walk = {.options = options, .earlier = memory, .memory = &now};
+    if (!open_either(location, walk, memory->survey ? is_any_folder : spark_holds_any, job,
+                     &now.survey, error))
+        return false;
+    now.has_changed =
+        now.logs_read || now.logs.count != memory->logs.count || !now.logs_by_stamp.count;
+    answer_free(memory->survey);
+    *memory = now;
+    return true;
 }

@@ -108,6 +108,9 @@ static bool replay_job(Job *job, const Options *options, DecisionLog *log, Error
     ScalingOptions scaling = options->scaling;
     stream_adopt_settings(&job->arena, samples, true, &scaling, &job->warnings);
     Advisor advisor = {.log = log};
+    JobFeed *feed = ((EntryPrinter *)log->context)->feed;
+    if (feed)
+        job_feed_begin_replay(feed, samples);
     if (!(!job->arena.exhausted || error_no_memory(error)) ||
         !advisor_set_rules(&advisor, &scaling, error))
         return false;
@@ -189,7 +192,7 @@ static bool autoscale_and_serve(const char *source, const Options *options, Entr
     Arena arena = {0};
     Dashboard dashboard;
     dashboard_start(&dashboard);
-    JobFeed feed = {&dashboard, source_public_name(&arena, source),
+    JobFeed feed = {&dashboard, source_public_name(&arena, source), source_key(source),
                     .applies = options->stream.applies};
     Site site = {.dashboard = &dashboard};
     printer.feed = &feed;
@@ -198,6 +201,8 @@ static bool autoscale_and_serve(const char *source, const Options *options, Entr
                listen_as_asked(&arena, options, &site, error) &&
                autoscale(source, options, &printer, error);
     bool lingers = ran && !live_engine(source, options);
+    if (lingers)
+        job_feed_end(&feed, NULL);
     while (lingers && pace_wait(&pace))
         continue;
     site_close(&site);

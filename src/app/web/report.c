@@ -7,6 +7,7 @@
 #include "io/blob.h"
 #include "report/explain/explanation.h"
 #include "report/web/html.h"
+#include "report/web/queries.h"
 #include "report/web/rates.h"
 
 #include <math.h>
@@ -86,14 +87,20 @@ static bool explain_over_time(Report *report, Error *error) {
     return true;
 }
 
+/* In whole executors, where the run has any. */
 static void add_curve(Report *report) {
     static const double factors[] = {0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 8};
-    uint32_t middle = report->job.run ? report->job.run->peak_cores : CURVE_FLOW_CORES;
+    const Run *run = report->job.run;
     Options options = report->options;
+    uint32_t each = options.executor_cores ? options.executor_cores
+                    : run                  ? run_executor_cores(run)
+                                           : 0;
+    double middle = run ? (double)run->peak_cores / MAX(each, 1) : CURVE_FLOW_CORES;
+    IdArray *sizes = each ? &options.executors : &options.cores;
     for (size_t i = 0; i < COUNT_OF(factors); i++) {
-        double cores = ceil(factors[i] * middle);
-        if (cores <= LIMIT_CORES && cores > (options.cores.count ? ARRAY_LAST(options.cores) : 0))
-            ARRAY_PUSH(&report->arena, options.cores, (uint32_t)cores);
+        double size = ceil(factors[i] * middle);
+        if (size * MAX(each, 1) <= LIMIT_CORES && size > (sizes->count ? ARRAY_LAST(*sizes) : 0))
+            ARRAY_PUSH(&report->arena, *sizes, (uint32_t)size);
     }
     ReportPart *part = next_part(report, "curve");
     part->answer = answer_question(PREDICTING, &report->job, &options, &part->error);
@@ -150,11 +157,15 @@ static bool gather(Report *report, Error *error) {
     return add_prediction(report, error) && add_size(report, error);
 }
 
-static bool write_prose(JsonWriter *json, const Report *report) {
+static bool write_parts(JsonWriter *json, const ReportPart *parts, size_t count) {
     Page page = {.json = json};
+    for (const ReportPart *part = parts; part < parts + count; part++)
+        if (part->answer)
+            answer_write_member(json, part->key, part->answer);
+        else
+            json_string(json, part->key, NULL);
     json_open_object(json, "prose");
-    for (const ReportPart *part = report->parts; part < report->parts + report->part_count;
-         part++) {
+    for (const ReportPart *part = parts; part < parts + count; part++) {
         json_open_array(json, part->key);
         if (part->answer)
             answer_write_text(&page, part->answer);
@@ -168,6 +179,12 @@ static bool write_prose(JsonWriter *json, const Report *report) {
     return has_memory;
 }
 
+bool report_write_lone_answer(JsonWriter *json, const char *key, const Answer *answer,
+                              Error *error) {
+    return write_parts(json, &(ReportPart){key, .answer = (Answer *)answer}, 1) ||
+           error_no_memory(error);
+}
+
 static bool write_report(JsonWriter *json, const Report *report) {
     const Job *job = &report->job;
     json_open_object(json, NULL);
@@ -175,30 +192,48 @@ static bool write_report(JsonWriter *json, const Report *report) {
     json_string(json, "weir", weir_version());
     json_string(json, "source", job->source);
     json_string(json, "format", job->format);
-    for (const ReportPart *part = report->parts; part < report->parts + report->part_count; part++)
-        if (part->answer)
-            answer_write_member(json, part->key, part->answer);
-        else
-            json_string(json, part->key, NULL);
+    bool has_memory = write_parts(json, report->parts, report->part_count);
     if (report->windowed) {
         explanation_write_windows(json, report->windowed, true);
         timeline_write_json(json, &report->timeline);
+        has_memory &= !job->run || query_plans_write_json(json, job->run, &report->whole.findings);
     }
-    bool has_memory =
-        write_prose(json, report) && (!job->samples || rates_write_json(json, job->samples));
+    has_memory &= !job->samples || rates_write_json(json, job->samples);
     json_close_object(json);
     return has_memory;
+}
+
+/* Frees it. */
+static bool finish_report(JsonWriter *json, Report *report, bool is_gathered, Error *error) {
+    bool written = is_gathered && ((!report->arena.exhausted && write_report(json, report)) ||
+                                   error_no_memory(error));
+    for (size_t i = 0; i < report->part_count; i++)
+        answer_free(report->parts[i].answer);
+    arena_free(&report->arena);
+    return written;
 }
 
 bool report_write_job(JsonWriter *json, const Job *job, const Options *options, TimelineRoom room,
                       Error *error) {
     Report report = {.job = *job, .options = *options, .room = room};
-    bool written =
-        gather(&report, error) &&
-        ((!report.arena.exhausted && write_report(json, &report)) || error_no_memory(error));
-    for (size_t i = 0; i < report.part_count; i++)
-        answer_free(report.parts[i].answer);
-    arena_free(&report.arena);
+    return finish_report(json, &report, gather(&report, error), error);
+}
+
+bool report_write_what_if(JsonWriter *json, const void *job, const Options *options, Error *error) {
+    Report report = {.job = *(const Job *)job, .options = *options};
+    return finish_report(json, &report, add_prediction(&report, error) && add_size(&report, error),
+                         error);
+}
+
+bool report_write_diff(JsonWriter *json, const void *jobs, const Options *options, Error *error) {
+    Job *const *pair = jobs;
+    Answer *answer = diff_jobs(pair[0], pair[1], options, error);
+    json_open_object(json, NULL);
+    json_string(json, "before", pair[0]->source);
+    json_string(json, "after", pair[1]->source);
+    bool written = answer && report_write_lone_answer(json, "diff", answer, error);
+    json_close_object(json);
+    answer_free(answer);
     return written;
 }
 

@@ -18,6 +18,16 @@ typedef bool ReportWriter(JsonWriter *json, const void *subject, const Options *
 
 /* Its subject is a Job, which gets all the room. */
 ReportWriter report_write_one;
+/* Its subject is a Job too. It writes only the answers of predict and size. */
+ReportWriter report_write_what_if;
+/* Its subject is two pointers to jobs, the earlier first. */
+ReportWriter report_write_diff;
+/* Its subject is a survey's Answer. It writes the table without any report. */
+ReportWriter report_write_table;
+
+/* Writes the members `key` and "prose", for what has one answer. */
+bool report_write_lone_answer(JsonWriter *json, const char *key, const Answer *answer,
+                              Error *error);
 
 /* Calls `write`, and writes what it wrote as JSON or as the page. */
 bool report_deliver(ReportWriter *write, const void *subject, const Options *options,

@@ -24,7 +24,8 @@ static bool write_folder(JsonWriter *json, const void *survey, const Options *op
     size_t count = MIN(table->rows.count, MOST_REPORTS);
     json_open_object(json, NULL);
     json_integer(json, "version", 1);
-    answer_write_member(json, "fleet", survey);
+    if (!report_write_lone_answer(json, "fleet", survey, error))
+        return false;
     json_open_array(json, "reports");
     for (size_t i = 0; i < count; i++) {
         TimelineRoom room = {REPORT_ROOM.steps / count, REPORT_ROOM.steps_and_blocks / count,
@@ -35,6 +36,15 @@ static bool write_folder(JsonWriter *json, const void *survey, const Options *op
     json_close_array(json);
     json_close_object(json);
     return true;
+}
+
+bool report_write_table(JsonWriter *json, const void *survey, const Options *options,
+                        Error *error) {
+    (void)options;
+    json_open_object(json, NULL);
+    bool written = report_write_lone_answer(json, "fleet", survey, error);
+    json_close_object(json);
+    return written;
 }
 
 bool report_survey(const Answer *survey, const Options *options, weir_output output, FILE *file,

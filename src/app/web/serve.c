@@ -3,6 +3,7 @@
 #include "app/listen.h"
 #include "app/safeguards.h"
 #include "app/stream/autoscale.h"
+#include "app/web/reader.h"
 #include "app/web/served.h"
 #include "base/c_locale.h"
 #include "engines/live.h"
@@ -19,6 +20,7 @@ typedef struct {
     pthread_mutex_t notice_lock;
     Dashboard dashboard;
     ReportCache cache;
+    ServedReader reader; /* the cache's */
     atomic_bool is_closing;
     Error fatal; /* under the dashboard's lock; its status is WEIR_OK until there is one */
 } ServeState;
@@ -88,7 +90,9 @@ static bool try_url(Origin *origin, Error *error) {
     }
     /* A follower gives up on a source that it cannot read at its start, so that is tried first. */
     LoadedSource loaded = {0};
-    bool is_read = served_read(options, origin->source, false, &loaded, error);
+    ServedReader reader = {.options = options};
+    bool is_read = served_read(&reader, &(ReadOrder){.source = origin->source}, &loaded, error);
+    served_reader_free(&reader);
     if (is_read && options->follows && !is_cluster)
         follow_origin(origin);
     else if (is_read)
@@ -132,8 +136,9 @@ static bool is_live(const Origin *origin) {
 }
 
 static bool add_origin(Arena *arena, ServeState *server, const char *source, Origin *origin) {
-    *origin = (Origin){server, source,
-                       .feed = {&server->dashboard, .name = source_public_name(arena, source)}};
+    *origin = (Origin){
+        server, source,
+        .feed = {&server->dashboard, source_public_name(arena, source), .key = source_key(source)}};
     return (origin->panel = job_feed_open(&origin->feed)) &&
            (is_live(origin) || report_cache_add(&server->cache, origin->panel, source, NULL));
 }
@@ -188,8 +193,9 @@ bool serve_sources(const char *const *sources, size_t count, const Options *call
     own.notice = notify_in_turn;
     own.notice_context = &server;
     own.stop = (StopCheck){is_closing, &server};
+    server.reader.options = options;
     dashboard_start(&server.dashboard);
-    server.cache = (ReportCache){&server.dashboard, served_read, options,
+    server.cache = (ReportCache){&server.dashboard, served_read, &server.reader,
                                  .refresh_s = options->listen.refresh_s};
     Site site = {.dashboard = &server.dashboard, .cache = &server.cache};
     Origin *origins = ARENA_NEW(&arena, Origin, count);
@@ -206,6 +212,7 @@ bool serve_sources(const char *const *sources, size_t count, const Options *call
         job_feed_free(&origins[i].feed);
     }
     report_cache_free(&server.cache);
+    served_reader_free(&server.reader);
     dashboard_free(&server.dashboard);
     pthread_mutex_destroy(&server.notice_lock);
     arena_free(&arena);

@@ -1,13 +1,9 @@
-/* How `serve` reads the sources that are not Flink's. */
+/* How `serve` follows a trace, and the command itself. */
 #pragma once
 
 #include "app/options.h"
 #include "service/pace.h"
-#include "service/serve/report_cache.h"
-
-/* A SourceReader, whose context is the Options. */
-bool served_read(const void *context, const char *source, bool is_row, LoadedSource *loaded,
-                 Error *error);
+#include "service/serve/dashboard.h"
 
 /* Follows the source into its panel, until either ends or it is stopped. */
 bool served_follow(const char *source, const Options *options, Dashboard *dashboard, Panel *panel,

@@ -110,11 +110,11 @@ static bool look_into(const Source *folder, const LogEntry *entry, SeenLogs *see
     return !format || seen->first.bytes;
 }
 
-bool spark_holds_many(const Source *folder) {
+static bool holds_logs(const Source *folder, bool is_one_enough) {
     Arena scratch = {0};
     LogEntries entries = {0};
     SeenLogs seen = {0};
-    bool goes_on = spark_list_logs(&scratch, folder, &entries) && entries.count > 1;
+    bool goes_on = spark_list_logs(&scratch, folder, &entries) && entries.count > !is_one_enough;
     for (size_t i = 0; goes_on && i < entries.count; i++)
         if (entries.items[i].is_named)
             count_log(&seen, &entries.items[i]);
@@ -122,7 +122,16 @@ bool spark_holds_many(const Source *folder) {
         if (!entries.items[i].is_named)
             goes_on = look_into(folder, &entries.items[i], &seen);
     arena_free(&scratch);
-    return seen.has_second || (seen.first.bytes && seen.has_unreadable);
+    return seen.has_second || (seen.first.bytes && seen.has_unreadable) ||
+           (is_one_enough && seen.first.length);
+}
+
+bool spark_holds_many(const Source *folder) {
+    return holds_logs(folder, false);
+}
+
+bool spark_holds_any(const Source *folder) {
+    return holds_logs(folder, source_is_folder(folder));
 }
 
 static bool same_letter(char a, char b) {

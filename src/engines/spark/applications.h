@@ -20,6 +20,8 @@ typedef ARRAY(LogEntry) LogEntries;
 bool spark_list_logs(Arena *arena, const Source *folder, LogEntries *entries);
 /* Looks into files only as far as their names leave it open. */
 bool spark_holds_many(const Source *folder);
+/* The same, but a folder will do that holds one log, unless it is that log's own. */
+bool spark_holds_any(const Source *folder);
 
 typedef enum {
     LOG_READ,

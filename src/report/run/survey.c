@@ -1,5 +1,6 @@
 #include "report/run/survey.h"
 
+#include "base/digest.h"
 #include "base/units.h"
 #include "report/csv.h"
 #include "report/finding.h"
@@ -150,11 +151,13 @@ static void write_application(JsonWriter *json, const SurveyRow *row) {
     json_open_object(json, NULL);
     json_string(json, "name", usage->name);
     json_string(json, "id", row->id);
+    json_string(json, "key", digest_in_hex(row->key).text);
     json_string(json, "source", row->source);
     json_number(json, "started_s", usage->start_s);
     json_boolean(json, "finished", usage->has_finished);
     json_boolean(json, "whole", !usage->lacks_work);
     write_footprint(json, usage->held);
+    json_number(json, "cost", usage->cost);
     json_number(json, "wasted_core_hours", usage->wasted_core_hours);
     json_number(json, "wasted_cost", usage->wasted_cost);
     json_number(json, "saved_core_hours", usage->saved_core_hours);

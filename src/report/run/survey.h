@@ -11,7 +11,9 @@ typedef struct {
     RunUsage usage;
     Warnings warnings;
     size_t task_count;
-    JobTotals job; /* of all runs of its job */
+    JobTotals job;  /* of all runs of its job */
+    uint64_t key;   /* of its attempt, whatever its log is named */
+    uint64_t stamp; /* of its files, or NO_STAMP */
 } SurveyRow;
 
 typedef struct {

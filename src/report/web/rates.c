@@ -40,6 +40,49 @@ void rates_write_edges(JsonWriter *json, const Topology *topology) {
     json_close_array(json);
 }
 
+static void write_rescale(JsonWriter *json, double time_s, const Topology *before,
+                          const Topology *after) {
+    bool is_open = false;
+    for (size_t v = 0; v < MIN(before->vertices.count, after->vertices.count); v++) {
+        const Vertex *old = &before->vertices.items[v], *now = &after->vertices.items[v];
+        if (old->parallelism == now->parallelism || strcmp(old->id, now->id) != 0)
+            continue;
+        if (!is_open) {
+            json_open_object(json, NULL);
+            json_number(json, "time_s", time_s);
+            json_open_array(json, "operators");
+            is_open = true;
+        }
+        json_open_object(json, NULL);
+        json_string(json, "name", now->name);
+        json_integer(json, "from", old->parallelism);
+        json_integer(json, "to", now->parallelism);
+        json_close_object(json);
+    }
+    if (is_open) {
+        json_close_array(json);
+        json_close_object(json);
+    }
+}
+
+void rates_write_rescales(JsonWriter *json, const Samples *samples) {
+    const Topology *before = &(Topology){0};
+    json_open_array(json, "rescales");
+    for (size_t i = 0; i < samples->snapshots.count; i++) {
+        const Snapshot *snapshot = &samples->snapshots.items[i];
+        /* While it restarts, a job may show sizes at which it never runs. */
+        if (snapshot->state != JOB_RUNNING || !snapshot->topology.vertices.count)
+            continue;
+        write_rescale(json, snapshot->time_s, before, &snapshot->topology);
+        before = &snapshot->topology;
+    }
+    for (size_t i = 1; i < samples->windows.count; i++) {
+        const Window *window = &samples->windows.items[i];
+        write_rescale(json, window->end_s, &window[-1].topology, &window->topology);
+    }
+    json_close_array(json);
+}
+
 bool rates_write_json(JsonWriter *json, const Samples *samples) {
     Arena scratch = {0};
     const Snapshot *snapshots = samples->snapshots.items;
@@ -54,6 +97,7 @@ bool rates_write_json(JsonWriter *json, const Samples *samples) {
         json_object(json, rates_write_sample, &windows.items[i]);
     json_close_array(json);
     rates_write_edges(json, windows.count ? &ARRAY_LAST(windows).topology : &(Topology){0});
+    rates_write_rescales(json, samples);
     json_close_object(json);
     bool has_memory = !scratch.exhausted;
     arena_free(&scratch);

@@ -58,6 +58,7 @@ static void write_tasks(JsonWriter *json, const Timeline *timeline) {
 void timeline_write_json(JsonWriter *json, const Timeline *timeline) {
     json_open_object(json, "timeline");
     json_number(json, "tick_s", seconds_of(timeline->tick_ns));
+    json_integer(json, "start_us", timeline->start_ns / 1000);
     json_integer(json, "end", timeline->end);
     json_integer(json, "grain", timeline->grain);
     json_number(json, "path_kept", timeline->path_kept);

@@ -1,6 +1,7 @@
 #include "service/serve/dashboard.h"
 
-#include <inttypes.h>
+#include "base/digest.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -62,17 +63,12 @@ void dashboard_remove(Dashboard *dashboard, Panel *panel) {
         arena_free(&panel->metrics[i].arena);
     ring_clear(&panel->windows);
     ring_clear(&panel->entries);
+    free(panel->job_id);
     free(panel->edges);
+    free(panel->rescales);
     free(panel->error);
     free(panel->name);
     free(panel);
-}
-
-Panel *dashboard_find(const Dashboard *dashboard, uint64_t id) {
-    Panel *panel = dashboard->panels;
-    while (panel && panel->id != id)
-        panel = panel->next;
-    return panel;
 }
 
 void panel_set_state(Panel *panel, PanelState state, const char *error) {
@@ -129,10 +125,14 @@ static void write_list(JsonWriter *json, const void *content) {
         snprintf(id, sizeof id, "%" PRIu64, panel->id);
         json_open_object(json, NULL);
         json_string(json, "id", id);
+        json_string(json, "key", digest_in_hex(panel->key).text);
+        json_string(json, "job_id", panel->job_id);
         json_string(json, "kind", kind_names[panel->kind]);
         json_string(json, "name", panel->name);
         json_string(json, "state", state_names[panel->state]);
         json_string(json, "error", panel->error);
+        json_boolean(json, "replay", panel->rescales != NULL);
+        json_number(json, "period_s", panel->period_s > 0 ? panel->period_s : NAN);
         json_number(json, "updated_s", panel->updated_s);
         json_close_object(json);
     }
@@ -153,6 +153,8 @@ Blob *panel_body(Panel *panel) {
         fprintf(draft.file, "{\"applies\":%s,%s,\"entries\":", panel->applies ? "true" : "false",
                 panel->edges ? panel->edges : "\"edges\":[]");
         ring_write(&panel->entries, draft.file);
+        if (panel->rescales)
+            fprintf(draft.file, ",%s", panel->rescales);
     }
     fputs(panel->kind == PANEL_JOB ? ",\"samples\":" : "{\"windows\":", draft.file);
     ring_write(&panel->windows, draft.file);

@@ -36,15 +36,18 @@ typedef enum {
 
 typedef struct Panel {
     struct Panel *next;
-    uint64_t id; /* never used again */
+    uint64_t id;  /* never used again */
+    uint64_t key; /* of its source, in every run of weir; a cluster's jobs share one */
     PanelKind kind;
     PanelState state;
     char *name, *error; /* the error may be NULL */
     double updated_s;   /* since 1970; NaN before the first */
+    double period_s;    /* after which the next update is due; 0: none will come */
     MetricSet metrics[PANEL_METRIC_SETS];
     /* Jobs and traces. */
     Ring windows, entries;
-    char *edges; /* an object's member, or NULL */
+    char *job_id;
+    char *edges, *rescales; /* each an object's member, or NULL; only a replay has the second */
     bool applies;
     Blob *body; /* NULL after a change */
     /* Reports and folders. */
@@ -74,7 +77,6 @@ void dashboard_unlock(Dashboard *dashboard, Panel *changed);
 /* NULL if memory runs out. */
 Panel *dashboard_add(Dashboard *dashboard, PanelKind kind, const char *name);
 void dashboard_remove(Dashboard *dashboard, Panel *panel);
-Panel *dashboard_find(const Dashboard *dashboard, uint64_t id);
 void dashboard_note_change(Dashboard *dashboard, Panel *panel);
 
 /* `error` may be NULL. A job or trace that is not running has no present measurements. */

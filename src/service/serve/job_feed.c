@@ -10,7 +10,7 @@ enum {
 };
 
 static bool is_over(const JobPanel *job) {
-    return job->job_id && job->panel->state >= PANEL_ENDED;
+    return job->panel->job_id && job->panel->state >= PANEL_ENDED;
 }
 
 static JobPanel *add_panel(JobFeed *feed) {
@@ -19,6 +19,7 @@ static JobPanel *add_panel(JobFeed *feed) {
                        : NULL;
     if (!panel || !ARRAY_PUSH(&feed->arena, feed->jobs, (JobPanel){.panel = panel}))
         return NULL;
+    panel->key = feed->key;
     panel->applies = feed->applies;
     return &ARRAY_LAST(feed->jobs);
 }
@@ -34,16 +35,18 @@ static JobPanel *find_job(JobFeed *feed, const char *id, const char *name) {
     JobPanel *taken = NULL;
     for (size_t i = 0; i < feed->jobs.count; i++) {
         JobPanel *job = &feed->jobs.items[i];
-        if (job->job_id && strcmp(job->job_id, id) == 0)
+        if (job->panel->job_id && strcmp(job->panel->job_id, id) == 0)
             return job;
-        if (!job->job_id || (job->is_rescaling && strcmp(job->panel->name, name) == 0))
+        /* A replay is of one job, under all the ids that it has had. */
+        if (!job->panel->job_id || job->panel->rescales ||
+            (job->is_rescaling && strcmp(job->panel->name, name) == 0))
             taken = job;
     }
     char *copy = taken || (taken = add_panel(feed)) ? strdup(id) : NULL;
     if (!copy)
         return NULL;
-    free(taken->job_id);
-    taken->job_id = copy;
+    free(taken->panel->job_id);
+    taken->panel->job_id = copy;
     feed->has_had_jobs = true;
     panel_set_name(taken->panel, *name ? name : feed->name);
     return taken;
@@ -57,7 +60,6 @@ static void forget_old_jobs(JobFeed *feed) {
         JobPanel job = feed->jobs.items[i];
         if (is_over(&job) && ended-- > MOST_ENDED_JOBS) {
             dashboard_remove(feed->dashboard, job.panel);
-            free(job.job_id);
         } else {
             feed->jobs.items[kept++] = job;
         }
@@ -84,6 +86,7 @@ void job_feed_observe(JobFeed *feed, const Window *window) {
         free(panel->edges);
         panel->edges = edges;
         panel->updated_s = window->end_s;
+        panel->period_s = panel->rescales ? 0 : window->span_s;
         panel_set_state(panel, PANEL_RUNNING, NULL);
         panel_set_metrics(panel, MEASURED, metrics);
     } else {
@@ -159,6 +162,18 @@ void job_feed_tell(JobFeed *feed, const Entry *entry, bool repeats) {
     dashboard_unlock(feed->dashboard, NULL);
 }
 
+void job_feed_begin_replay(JobFeed *feed, const Samples *samples) {
+    Draft draft;
+    if (!feed->jobs.count || !draft_open(&draft))
+        return;
+    rates_write_rescales(&(JsonWriter){.file = draft.file}, samples);
+    char *rescales = draft_close(&draft);
+    Panel *panel = feed->jobs.items[0].panel;
+    dashboard_lock(feed->dashboard);
+    panel->rescales = rescales;
+    dashboard_unlock(feed->dashboard, panel);
+}
+
 void job_feed_end(JobFeed *feed, const char *error) {
     dashboard_lock(feed->dashboard);
     set_all(feed, error ? PANEL_FAILED : PANEL_ENDED, error);
@@ -166,7 +181,5 @@ void job_feed_end(JobFeed *feed, const char *error) {
 }
 
 void job_feed_free(JobFeed *feed) {
-    for (size_t i = 0; i < feed->jobs.count; i++)
-        free(feed->jobs.items[i].job_id);
     arena_free(&feed->arena);
 }

@@ -1,52 +1,47 @@
-/* The reports of finished sources, and of a folder's rows. One thread reads them, one at a time,
- * as they are asked for; those that were asked for least lately are let go of. */
+/* The answers about sources that are read rather than watched. One thread works them out, one at a
+ * time, as they are asked for; those that were asked for least lately are let go of. An answer is
+ * worked out again once its sources have changed, and is served as it was meanwhile. */
 #pragma once
 
 #include "service/serve/dashboard.h"
-
-typedef struct {
-    const char *id, *source;
-} FolderRow;
-
-/* What reading a source gave. */
-typedef struct {
-    Arena arena;
-    Blob *body;
-    bool is_folder;
-    ARRAY(FolderRow) rows;
-    MetricSet metrics;
-} LoadedSource;
-
-void loaded_source_free(LoadedSource *loaded);
-
-/* `loaded` is zeroed, and the caller frees it whatever the outcome. */
-typedef bool SourceReader(const void *context, const char *source, bool is_row,
-                          LoadedSource *loaded, Error *error);
+#include "service/serve/question.h"
 
 /* Set the first four members and zero the rest. It uses the dashboard's lock. */
 typedef struct {
     Dashboard *dashboard;
     SourceReader *read;
-    const void *context;
+    void *context;
     double refresh_s; /* 0: a source is read once */
+    struct CachedAnswer *answers;
+    size_t question_count; /* the answers, less those of the sources themselves */
     uint64_t turns;
 } ReportCache;
 
 /* Makes the panel that of a source, which outlives the cache. `loaded` is taken over; NULL leaves
  * the reading for later. False if memory runs out. */
 bool report_cache_add(ReportCache *cache, Panel *panel, const char *source, LoadedSource *loaded);
-/* Does the next reading that is due, if any. A failure fills `error` and returns false. */
+/* Does the next reading that is due, if any. If that is of a source itself, a failure fills `error`
+ * and returns false. */
 bool report_cache_read_next(ReportCache *cache, bool *has_read, Error *error);
 void report_cache_free(ReportCache *cache);
 
 /* The rest needs the lock. */
 
-enum {
-    NO_ROW = -1
-};
+typedef struct {
+    Panel *panel;            /* one that was added; NULL for none */
+    const char *application; /* a row's key; NULL for the source itself */
+} Subject;
 
-/* The row with that id, or if that is NULL at that index; NO_ROW if the panel has none such. */
-ptrdiff_t report_cache_find_row(const Panel *panel, const char *id, uint64_t index);
-/* The panel's report, or that of its row: a reference for the caller. Else NULL, with `*failure`
- * set to why, or to NULL if it is still to be read. */
-Blob *report_cache_take(ReportCache *cache, Panel *panel, ptrdiff_t row, const char **failure);
+typedef struct {
+    QuestionKind kind;
+    Subject subject, before;
+    const char *flags[QUESTION_FLAG_COUNT];
+} Question;
+
+/* The key of the row with that id, or if that is NULL at that index; NULL if there is none such. */
+const char *report_cache_row_key(const Panel *panel, const char *id, uint64_t index);
+/* False unless it is a row that its folder has, or a source that is no folder. */
+bool report_cache_has(Subject subject);
+/* The answer: a reference for the caller. Else NULL, with `failure` filled, or with its status set
+ * to WEIR_OK if the answer is still to come. */
+Blob *report_cache_take(ReportCache *cache, const Question *question, Error *failure);

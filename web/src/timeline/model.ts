@@ -1,6 +1,6 @@
 /** The timeline in typed arrays, and the questions that drawing and pointing ask of it. */
 import type { PackedTimeline } from "../data";
-import type { Focus } from "../sheet";
+import type { Focus } from "../focus";
 
 export const OUTCOMES = ["succeeded", "failed", "killed", "still running"];
 const WHOLE_WEIGHT = 1e6;
@@ -57,7 +57,15 @@ function blockSpans(table: number[], rowBlocks: Int32Array): Spans {
   return { start, end };
 }
 
+const unpacked = new WeakMap<PackedTimeline, Timeline>();
+
 export function unpackTimeline(packed: PackedTimeline): Timeline {
+  const timeline = unpacked.get(packed) ?? unpack(packed);
+  unpacked.set(packed, timeline);
+  return timeline;
+}
+
+function unpack(packed: PackedTimeline): Timeline {
   const { blocks, path, tasks } = packed;
   const rowWorkers = column(packed.rows, 0, 2);
   const rowBlocks = new Int32Array(rowWorkers.length + 1);
@@ -105,6 +113,19 @@ export function blockAt(timeline: Timeline, row: number, tick: number, slack = 0
   const block = blockFrom(timeline, row, tick);
   if (block < rowBlocks[row + 1] && blocks.start[block] <= tick + slack) return block;
   return block > rowBlocks[row] && blocks.end[block - 1] > tick - slack ? block - 1 : -1;
+}
+
+/** In seconds, the shortest first. There are none where the run has too many tasks to list. */
+export function taskLengths(timeline: Timeline, operator: string): Float64Array {
+  const { tasks, blocks, packed } = timeline;
+  const wanted = packed.operators.indexOf(operator);
+  const lengths: number[] = [];
+  for (let i = 0; i < tasks.start.length; i++) {
+    const block = blockAt(timeline, tasks.row[i], (tasks.start[i] + tasks.end[i]) / 2);
+    if (blocks.operator[block] === wanted)
+      lengths.push((tasks.end[i] - tasks.start[i]) * packed.tick_s);
+  }
+  return Float64Array.from(lengths).sort();
 }
 
 export type Matcher = (row: number, block: number) => boolean;

@@ -2,8 +2,11 @@
 import { OTHER, type Palette, colourValue, paletteOf } from "../colours";
 import type { PackedTimeline, Summary } from "../data";
 import { type Child, el, note, styled, swatch } from "../dom";
+import { chip } from "../fields";
+import { type Focus, NO_FOCUS } from "../focus";
 import { percent, seconds } from "../format";
-import { type Context, type Focus, type View, picker } from "../sheet";
+import { type Route, go, remember, route } from "../route";
+import { type Context, type View, picker } from "../sheet";
 import { Controls } from "./controls";
 import { type Timeline, extentOf, matcherOf, unpackTimeline } from "./model";
 import { Overlay } from "./overlay";
@@ -11,6 +14,14 @@ import { type Paints, Raster, pixelOf } from "./raster";
 import { TALL_LINE, Viewport, WHOLE, fittedLineHeight } from "./viewport";
 
 type Colouring = "operator" | "activity";
+
+export interface TimelineContent {
+  packed: PackedTimeline;
+  summary: Summary;
+  focus?: Focus;
+  /** The route that analyses only this stretch, if that can be done. */
+  stretchOf?: (from_s: number, to_s: number) => Route | undefined;
+}
 
 function paintsOf({ packed, blocks }: Timeline, by: Colouring, palette: Palette): Paints {
   const pixels = new Map(
@@ -28,6 +39,15 @@ function paintsOf({ packed, blocks }: Timeline, by: Colouring, palette: Palette)
     pale,
     message,
   };
+}
+
+function spanOf({ packed }: Timeline, view: Viewport): [number, number] {
+  return [view.from * packed.tick_s, view.to * packed.tick_s];
+}
+
+function zoomOfRoute({ tick_s }: PackedTimeline): [number, number] | undefined {
+  const [from, to] = route().zoom?.split("_").map(Number) ?? [];
+  return from < to && Number.isFinite(to - from) ? [from / tick_s, to / tick_s] : undefined;
 }
 
 /** Returns what asks for a new frame. */
@@ -49,8 +69,7 @@ function animate(
     pen.clearRect(0, 0, view.width, view.height);
     pen.putImageData(raster.image, Math.round(view.left * pen.getTransform().a), 0);
     overlay.draw();
-    context.choices.span = [view.from, view.to];
-    canvas.dataset.span = context.choices.span.map((tick) => tick * timeline.packed.tick_s).join();
+    canvas.dataset.span = spanOf(timeline, view).join();
   };
   const observer = new ResizeObserver(() => {
     const scale = devicePixelRatio;
@@ -72,17 +91,10 @@ function animate(
   };
 }
 
-function drawLegend(
-  context: Context,
-  timeline: Timeline,
-  by: Colouring,
-  palette: Palette,
-): HTMLElement {
+function drawLegend(timeline: Timeline, by: Colouring, palette: Palette): HTMLElement {
   const item = ([label, colour]: [string, string]): HTMLElement => {
-    const isOpen = context.choices.focus?.label === label;
-    const focus: Focus =
-      by === "operator" ? { label, operator: label } : { label, activities: [label] };
-    const click = (): void => context.open("timeline", isOpen ? undefined : focus);
+    const isOpen = route()[by] === label;
+    const click = (): void => go({ ...NO_FOCUS, [by]: isOpen ? undefined : label });
     const button = { title: label, "data-key": `legend ${label}`, "aria-pressed": isOpen, click };
     return el("li", {}, el("button", button, swatch(colour), el("span", {}, label)));
   };
@@ -110,19 +122,34 @@ function drawNotes({ grain, tick_s, path_kept }: PackedTimeline): HTMLElement {
   );
 }
 
-function draw(context: Context, timeline: Timeline, summary: Summary): Child[] {
-  const { packed, rowWorkers } = timeline;
-  const { focus, span } = context.choices;
+function drawZoomButtons(controls: Controls, view: Viewport): HTMLElement {
+  const zoom = (text: string, label: string, factor: number): HTMLElement => {
+    const click = (): void => controls.change(() => view.zoom(factor));
+    return el("button", { "aria-label": label, click }, text);
+  };
+  return el(
+    "span",
+    { class: "buttons last" },
+    zoom("−", "Zoom out", 1 / 2),
+    zoom("+", "Zoom in", 2),
+    zoom("fit", "Fit the whole run", WHOLE),
+  );
+}
+
+function draw(context: Context, { packed, summary, focus, stretchOf }: TimelineContent): Child[] {
+  const timeline = unpackTimeline(packed);
+  const rowCount = timeline.rowWorkers.length;
   const colourings: Colouring[] =
     packed.operators.length > 1 ? ["operator", "activity"] : ["activity"];
-  const [by, colourButtons] = picker(context, "Colour by", colourings);
-  const isDense = fittedLineHeight(rowWorkers.length) < TALL_LINE;
-  const [rows, rowButtons] = picker(context, "Rows", isDense ? ["all", "tall"] : ["all"]);
+  const [by, colourButtons] = picker("colour", "Colour by", colourings);
+  const isDense = fittedLineHeight(rowCount) < TALL_LINE;
+  const [rows, rowButtons] = picker("rows", "Rows", isDense ? ["all", "tall"] : ["all"]);
   const palette = paletteOf(by, summary[by] ?? []);
   const matches = focus && matcherOf(timeline, focus);
   const extent = matches && extentOf(timeline, matches);
-  const view = new Viewport(packed.end, rowWorkers.length, rows === "tall");
-  view.show(...(span ?? extent ?? [0, packed.end]));
+  const view = new Viewport(packed.end, rowCount, rows === "tall");
+  view.show(...(zoomOfRoute(packed) ?? extent ?? [0, packed.end]));
+  view.pan(0, Number(route().line) * view.lineHeight || 0);
   const canvas = el("canvas", {
     class: "timeline",
     tabindex: 0,
@@ -131,48 +158,42 @@ function draw(context: Context, timeline: Timeline, summary: Summary): Child[] {
     "aria-label": "Timeline. The keys n and p read the critical path.",
   });
   const paints = { ...paintsOf(timeline, by, palette), matches: extent && matches };
-  const controls = new Controls(
-    canvas,
-    timeline,
-    view,
-    animate(context, canvas, timeline, view, paints),
+  const repaint = animate(context, canvas, timeline, view, paints);
+  const stretch = (): Route | undefined => stretchOf?.(...spanOf(timeline, view));
+  const narrow = el(
+    "button",
+    { class: "link", click: () => go(stretch() ?? {}) },
+    "Analyse this stretch",
   );
+  const isWhole = (): boolean => view.to - view.from >= packed.end;
+  const canNarrow = stretch() !== undefined;
+  narrow.hidden = isWhole();
+  const controls = new Controls(canvas, timeline, view, () => {
+    const zoom = spanOf(timeline, view).map((at_s) => Number(at_s.toPrecision(10)));
+    narrow.hidden = isWhole();
+    remember({
+      zoom: isWhole() && !extent ? "" : zoom.join("_"),
+      line: String(view.firstLine || ""),
+    });
+    repaint();
+  });
   controls.listen();
-  const zoom = (text: string, label: string, factor: number): HTMLElement =>
-    el(
-      "button",
-      { "aria-label": label, click: () => controls.change(() => view.zoom(factor)) },
-      text,
-    );
-  const clear = (): void => context.open("timeline");
   return [
     el(
       "div",
       { class: "toolbar" },
       colourButtons,
       rowButtons,
-      focus &&
-        el(
-          "button",
-          { class: "chip", title: "Show everything", click: clear },
-          el("span", {}, focus.label),
-          "✕",
-        ),
-      el(
-        "span",
-        { class: "buttons last" },
-        zoom("−", "Zoom out", 1 / 2),
-        zoom("+", "Zoom in", 2),
-        zoom("fit", "Fit the whole run", WHOLE),
-      ),
+      focus && !route().finding && chip(focus.label, "Show everything", NO_FOCUS),
+      canNarrow && narrow,
+      drawZoomButtons(controls, view),
     ),
     styled(canvas, { height: `${view.height}px` }),
-    drawLegend(context, timeline, by, palette),
+    drawLegend(timeline, by, palette),
     drawNotes(packed),
   ];
 }
 
-export function timelineView(packed: PackedTimeline, summary: Summary): View {
-  const timeline = unpackTimeline(packed);
-  return { id: "timeline", label: "Timeline", draw: (context) => draw(context, timeline, summary) };
+export function timelineView(content: TimelineContent): View {
+  return { id: "timeline", label: "Timeline", draw: (context) => draw(context, content) };
 }

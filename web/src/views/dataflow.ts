@@ -2,6 +2,7 @@
 import { Graph as Layout, type Point, layout } from "@dagrejs/dagre";
 import type { Prose } from "../data";
 import { type Child, el, note, styled, svg } from "../dom";
+import type { Focus } from "../focus";
 import { capitalized, count, counted, ifKnown, percent } from "../format";
 import type { Graph, Node } from "../graph";
 import { drawProse } from "../prose";
@@ -152,13 +153,13 @@ function drawPiece(
   return el("div", { class: "piece" }, styled(el("div", {}, lines, ...boxes), { zoom }));
 }
 
-function draw(context: Context, graph: Graph): Child[] {
+function draw(context: Context, graph: Graph, focus?: Focus): Child[] {
   const known = Object.keys(graph.meanings).filter((name) =>
     graph.nodes.some((node) => node.measures[name] != null),
   );
-  const [measure, buttons] = picker(context, "Shade by", known);
+  const [measure, buttons] = picker("shade", "Shade by", known);
   const valueOf = (node: Node): number => node.measures[measure] ?? 0;
-  const isInFocus = (node: Node): boolean => node.name === context.choices.focus?.operator;
+  const isInFocus = (node: Node): boolean => node.name === focus?.operator;
   const ranked = graph.nodes.toSorted((a, b) => valueOf(b) - valueOf(a));
   const nodes = ranked.filter((node, rank) => rank < MOST_NODES || isInFocus(node));
   const links = linksOf(graph, nodes);
@@ -190,13 +191,13 @@ function draw(context: Context, graph: Graph): Child[] {
   ];
 }
 
-export function dataflowViews(graph: Graph, below: Prose = []): View[] {
+export function dataflowViews(graph: Graph, below: Prose = [], focus?: Focus): View[] {
   if (!graph.nodes.length) return [];
   return [
     {
       id: "dataflow",
       label: "Dataflow",
-      draw: (context) => [...draw(context, graph), ...drawProse(context, below)],
+      draw: (context) => [...draw(context, graph, focus), ...drawProse(context, below)],
     },
   ];
 }

@@ -63,7 +63,7 @@ function drawOverTime(
 
 function draw(context: Context, { summary, duration_s, windows, isLive }: Participation): Child[] {
   const groupings = GROUPINGS.filter((grouping) => summary[grouping]?.length);
-  const [grouping, buttons] = picker(context, "By", groupings);
+  const [grouping, buttons] = picker("by", "By", groupings);
   const all = summary[grouping] ?? [];
   const palette = isLive ? livePalette(grouping, windows) : paletteOf(grouping, all);
   // Those with a colour come first, since the table is the charts' legend.

@@ -29,6 +29,8 @@ const PARTS: Partial<Record<string, Style>> = {
 
 const styleOf = (name: string): Style => PARTS[name] ?? { words: name, colour: "--pale" };
 
+export const partWords = (name: string): string => styleOf(name).words;
+
 function lengthOf(parts: ProfilePart[]): number {
   return parts.reduce((sum, part) => sum + part.critical_s, 0) || 1;
 }

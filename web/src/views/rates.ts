@@ -5,6 +5,7 @@ import type { Maybe, Rates, Sample, SampledOperator } from "../data";
 import { type Child, bar, el, note, table } from "../dom";
 import { count, ifKnown, perSecond, percent } from "../format";
 import { type Context, type View, firstOf } from "../sheet";
+import { drawRescales, markOfRescale } from "./rescales";
 
 type Reading = (operator: SampledOperator) => Maybe;
 
@@ -30,11 +31,17 @@ function operatorSeries(samples: Sample[], read: Reading): Series[] {
   }));
 }
 
-function chartsOf({ samples, edges }: Rates): Omit<Chart, "x">[] {
+export function sourcesOf({ edges }: Rates, { operators }: Sample): SampledOperator[] {
   const fed = new Set(edges.map(({ to }) => to));
+  return operators.filter(({ id }) => !fed.has(id));
+}
+
+function chartsOf(stream: Rates): Omit<Chart, "x">[] {
+  const { samples } = stream;
+  const sources = samples.map((sample) => sourcesOf(stream, sample));
   const overSources = (read: Reading): Maybe[] =>
-    samples.map(({ operators }) => {
-      const known = operators.flatMap((one) => (fed.has(one.id) ? [] : (read(one) ?? [])));
+    sources.map((operators) => {
+      const known = operators.flatMap((one) => read(one) ?? []);
       return known.length
         ? Math.max(
             known.reduce((sum, value) => sum + value),
@@ -91,16 +98,25 @@ function drawLatest(context: Context, { operators }: Sample): Child[] {
 }
 
 function draw(context: Context, rates: Rates, marks: Mark[]): Child[] {
-  const { samples } = rates;
+  const { samples, rescales = [] } = rates;
   if (!samples.length) return [note("No window has been measured yet.")];
   const x = samples.map(({ time_s }, i) => time_s ?? i);
-  const since = marks.filter((mark) => mark.x >= x[0]);
-  const [first, ...others] = chartsOf(rates).map((chart, i) =>
-    drawChart(context.signal, { height: 150, ...chart, x, marks: i ? [] : since }),
+  const since = (all: Mark[]): Mark[] => all.filter((mark) => mark.x >= x[0]);
+  // Where the first chart has decisions on it, the rescales have the chart of instances.
+  const ofRescales = since(rescales.map(markOfRescale));
+  const first = marks.length ? since(marks) : ofRescales;
+  const [main, ...others] = chartsOf(rates).map((chart, i) =>
+    drawChart(context.signal, {
+      height: 150,
+      ...chart,
+      x,
+      marks: !i ? first : chart.shape === "steps" ? ofRescales : [],
+    }),
   );
   return [
-    first,
+    main,
     el("div", { class: "charts" }, ...others),
+    ...drawRescales(context, rescales),
     ...drawLatest(context, samples[samples.length - 1]),
   ];
 }
