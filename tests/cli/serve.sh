@@ -42,6 +42,40 @@ expect_reply 404 /api/v1/sources/0/applications/3
 expect_reply 404 '/api/v1/sources/0/applications/0?id=../missing'
 check_metrics
 grep -q '^weir_folder_applications{.*} 3$' "$scratch/body" || fail "no folder in $(cat "$scratch/body")"
+
+# Asked again, it reads only the logs that changed, and the table is that of a fresh reading.
+logs_read() { expect_reply 200 /metrics && sed -n 's/^weir_folder_logs_read_total.* //p' "$scratch/body"; }
+before=$(logs_read)
+cp tests/fixtures/spark/skew.zstd "$scratch/new" && mv "$scratch/new" "$scratch/logs/driver.zstd"
+rm "$scratch/logs/healthy.zstd"
+expect_status 0 explain "$scratch/logs" --price 0.1/core --json
+eventually serves sources/0 ".fleet == $(<"$scratch/out")"
+read -r first second < <(jq -r '.fleet.applications | sort_by(.id) | map(.key) | join(" ")' "$scratch/body")
+[[ $(logs_read) == $((before + 1)) ]] || fail "$(logs_read) logs were read, after $before"
+
+# Questions get the commands' own answers.
+expect_status 0 predict "$scratch/logs/driver.zstd" --executors 2,3 --executor-cores 2 --price 2 --json
+eventually serves "sources/0/what-if?application=$first&executors=2,3&executor-cores=2&price=2" ".predict == $(<"$scratch/out")"
+expect_status 0 diff "$scratch"/logs/* --json
+eventually serves "sources/0/diff?before=$first&application=$second" ".diff == $(<"$scratch/out")"
+eventually status_is 400 "/api/v1/sources/0/what-if?application=$first&cores=many"
+eventually status_is 500 "/api/v1/sources/0/report?application=$first&query=99"
+for path in report what-if?application=0 "diff?application=$first" "diff?application=$first&before-source=7"; do
+    expect_reply 404 "/api/v1/sources/0/$path"
+done
+tag=$(curl -sI --noproxy '*' "$url/api/v1/sources/0" | sed -n 's/^ETag: \(.*\)\r/\1/p')
+expect_reply 304 /api/v1/sources/0 -H "If-None-Match: $tag"
+expect_reply 200 /api/v1/sources/0 -H 'If-None-Match: "other"'
+stop_server
+
+# A folder of one log is a folder, but not that of a rolling log's parts. A pipe is read only once.
+mkdir "$scratch/one"
+cp "$log" "$scratch/one/app.inprogress"
+start_server serve "$scratch/one" tests/fixtures/spark/eventlog_v2_* <(cat "$log")
+eventually serves sources '.sources | map([.kind, .state]) == [["folder", "ended"], ["report", "ended"], ["report", "ended"]]'
+mv "$scratch/one/app"{.inprogress,}
+eventually serves sources/0/applications/0 '.source | endswith("/one/app")'
+eventually status_is 400 /api/v1/sources/2/what-if
 stop_server
 
 expect_status 1 serve "$scratch/missing" --listen 0

@@ -224,12 +224,13 @@ export function drawLegend(series: Omit<Series, "values">[]): HTMLElement {
 
 export function drawChart(signal: AbortSignal, chart: Chart): HTMLElement {
   const height = chart.height ?? 190;
+  const sizes = (chart.xIsCores && chart.marks?.map(({ x, tag }) => `${tag}: ${x} cores`)) || [];
   const host = el("div", {
     class: "plot",
     tabindex: 0,
     role: "group",
     "data-key": `chart ${chart.title}`,
-    "aria-label": `${chart.title}. The arrow keys read the values.`,
+    "aria-label": [chart.title, ...sizes, "The arrow keys read the values."].join(". "),
     blur: hideTooltip,
     mouseleave: hideTooltip,
   });

@@ -27,5 +27,5 @@ export function drawSnippet(lines: string[]): HTMLElement {
       setTimeout(() => (button.textContent = "Copy"), THANKS_MS);
     });
   const button = el("button", { class: "link", click }, "Copy");
-  return el("div", { class: "snippet" }, el("pre", { tabindex: 0 }, code), button);
+  return el("div", { class: "snippet" }, button, el("pre", {}, code));
 }

@@ -148,26 +148,29 @@ export async function readChart(page, nth, keys) {
 export async function assertFolder(page, folder) {
   const { applications } = weirJson("explain", folder);
   await page.waitForSelector(".application");
-  const rows = await tableRows(page);
-  assert.equal(rows.length, applications.length);
-  nonEmpty(applications).forEach(({ name, duration_s, core_hours, wasted_core_hours }, i) => {
-    assert.ok(rows[i][0].startsWith(name));
-    assertShows(rows[i][1], duration_s);
-    assertShows(rows[i][3], core_hours * 3600);
-    assertShows(rows[i][4], wasted_core_hours * 3600);
-  });
+  assert.deepEqual(
+    await texts(page, ".application a"),
+    nonEmpty(applications).map(({ name }) => name),
+  );
+  for (const [heading, key, unit] of [
+    ["run time", "duration_s", 1],
+    ["core time", "core_hours", 3600],
+    ["wasted", "wasted_core_hours", 3600],
+  ])
+    nonEmpty(await column(page, heading)).forEach((text, i) =>
+      assertShows(text, applications[i][key] * unit),
+    );
   await page.locator(".application a").last().click();
   await page.waitForSelector(".timeline");
-  const [answer] = weir("explain", applications.at(-1).source).split("\n\n");
-  assert.equal(await page.textContent("h1"), answer.replaceAll("\n", " "));
+  assert.equal(await page.textContent("h1"), answerOf("explain", applications.at(-1).source));
   await page.locator("nav a").last().click();
   await page.waitForSelector(".application");
   await tour(page);
 }
 
 // Runs `weir WORDS --listen`, until `use` is done. It gets { url, said, child }.
-export async function serving(words, use, { port = 0, env = {} } = {}) {
-  const child = spawn(binary, [...words, "--listen", String(port)], {
+export async function serving(words, use, { env } = {}) {
+  const child = spawn(binary, [...words, "--listen", "0"], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "pipe"],
   });
@@ -220,4 +223,34 @@ export function newScratch() {
   const scratch = mkdtempSync(`${tmpdir()}/weir-`);
   process.on("exit", () => rmSync(scratch, { recursive: true }));
   return scratch;
+}
+
+// Types into the fields of these labels, and presses the button.
+export async function fill(page, values, button) {
+  for (const [label, value] of Object.entries(values))
+    await page.getByLabel(label, { exact: true }).fill(value);
+  await click(page, "button", button);
+}
+
+// The cells under a heading.
+export const column = (page, heading) => texts(page, `td[data-label="${heading}"]`);
+
+// What the first Copy button within the selector puts on the clipboard.
+export async function copied(page, within = "main") {
+  await page.locator(`${within} .snippet button`).first().click();
+  await page.getByText("Copied").waitFor();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+// Nothing has to be scrolled to sideways.
+export async function assertFitsWindow(page) {
+  const outside = await page.$$eval(
+    "html, td, .fields > *, .snippet",
+    (all, width) =>
+      all
+        .filter((one) => one.getBoundingClientRect().left + one.scrollWidth > width + 1)
+        .map((one) => one.textContent.slice(0, 80)),
+    page.viewportSize().width,
+  );
+  assert.deepEqual(outside, []);
 }

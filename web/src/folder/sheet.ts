@@ -92,8 +92,8 @@ function drawSearch(
     menu("cause", "Cause", [["", "any"], ...kinds.map((kind) => [kind, kindWords(kind)])]),
     menu("state", "State", [["", "any"], ["finished"], ["unfinished"]]),
     menu("since", "Ran", [
-      ["", "at any time"],
-      ...[...PERIODS.keys()].map((one) => [one, `in the last ${one}`]),
+      ["", "any time"],
+      ...[...PERIODS.keys()].map((one) => [one, `last ${one}`]),
     ]),
     ...others,
   );

@@ -116,7 +116,7 @@ function fieldsOf({ jobs, timeline, predict }: Report): Field[] {
     ...(each ? [] : [cores]),
     { key: "executors", label: "Executors", hint: "4,8,16" },
     { key: "executor-cores", label: "Cores of each", hint: String(each ?? 4) },
-    { key: "price", label: "Price of each, an hour", hint: "0.40" },
+    { key: "price", label: "Price an hour", hint: "0.40" },
     { key: "data-scale", label: "Times the data", hint: "1" },
     speedup,
     deadline,
@@ -127,8 +127,9 @@ function drawAsked(context: Context, report: Report, ask: AskWhatIf): Child[] {
   const fields = fieldsOf(report);
   const values = pick(fields.map(({ key }) => key));
   const { data, error } = queryOf(values) ? ask(values) : { data: report };
+  const said = new Set(paragraphsOf(data?.prose.predict).map(({ text }) => text));
   const sizing = paragraphsOf(data?.prose.size).filter(
-    ({ tone }) => values.deadline && tone !== "faint",
+    ({ tone, text }) => values.deadline && tone !== "faint" && !said.has(text),
   );
   const warnings = data?.predict?.warnings.filter(
     (one) => !report.predict?.warnings.includes(one) && !report.show.warnings.includes(one),
