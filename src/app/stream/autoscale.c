@@ -201,8 +201,6 @@ static bool autoscale_and_serve(const char *source, const Options *options, Entr
                listen_as_asked(&arena, options, &site, error) &&
                autoscale(source, options, &printer, error);
     bool lingers = ran && !live_engine(source, options);
-    if (lingers)
-        job_feed_end(&feed, NULL);
     while (lingers && pace_wait(&pace))
         continue;
     site_close(&site);
