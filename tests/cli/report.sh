@@ -38,8 +38,13 @@ expect_json '[.windows[0].summary.operator[].name] == [(range(29; 17; -1) | "ste
 jq -n '["w 10", "w 9", "v", "w 100", "w 1a", "w"] | map({ph: "X", name: "x", pid: 1, tid: ., ts: 0, dur: 1})' >"$scratch/trace"
 expect_json '.timeline | [.workers[.rows[range(0; 12; 2)]]] == ["v", "w", "w 1a", "w 9", "w 10", "w 100"]' report "$scratch/trace"
 expect_json '.curve.predictions | all(.cost > 0)' report $fixtures/spark/dynamic.zstd --price 2
-expect_json '[.fleet.applications[:25][].name] == [.reports[].show.application] and (.reports | length) > 20' \
-    report $fixtures/spark
+# A job with many runs leaves room for the others' reports.
+mkdir "$scratch/nights"
+for name in long-{1..26} brief; do
+    sed "s/\"App Name\":\"minimal\"/\"App Name\":\"$name\"/" $fixtures/spark/minimal >"$scratch/nights/$name"
+done
+expect_json '[.reports[].show.application] == [.fleet.applications[:24][].name, null, null, "brief"]
+    and [.fleet.applications[].job_rank] == [(range(26) | 1), 2]' report "$scratch/nights"
 
 # Every part of a log that may hold a secret gets one.
 jq -c 'if .Event == "SparkListenerEnvironmentUpdate" then

@@ -268,8 +268,7 @@ export interface Difference {
   prose: { diff: Prose };
 }
 
-/** Any other number gets a column too. */
-export interface Application extends Record<string, unknown> {
+export interface Application {
   key: string;
   whole: boolean;
   cost: Maybe;
@@ -281,8 +280,13 @@ export interface Application extends Record<string, unknown> {
   cores: number;
   core_hours: number;
   wasted_core_hours: Maybe;
+  saved_core_hours: Maybe;
+  saved_cost: Maybe;
+  /** The runs of one job share it. */
+  job_rank: number;
+  job_runs: number;
   cause: Finding | null;
-  size: { cores: number; executors: Maybe } | null;
+  size: { cores: number; saving: Maybe } | null;
 }
 
 export interface Folder {
@@ -291,7 +295,7 @@ export interface Folder {
     failures: { id: string; error: string }[];
   };
   prose: { fleet: Prose };
-  /** In a file: those of the first applications. */
+  /** In a file: in the order of the applications, for some of them. */
   reports?: (Report | null)[];
 }
 

@@ -145,22 +145,25 @@ export async function readChart(page, nth, keys) {
 }
 
 // The table is the command's, and its last row opens that application's report and leads back.
-export async function assertFolder(page, folder) {
-  const { applications } = weirJson("explain", folder);
+export async function assertFolder(page, folder, ...flags) {
+  const applications = weirJson("explain", folder, ...flags).applications.filter(
+    ({ job_rank }, i, all) => job_rank !== all[i - 1]?.job_rank,
+  );
   await page.waitForSelector(".application");
   assert.deepEqual(
-    await texts(page, ".application a"),
+    await texts(page, ".application div > a"),
     nonEmpty(applications).map(({ name }) => name),
   );
   for (const [heading, key, unit] of [
     ["run time", "duration_s", 1],
     ["core time", "core_hours", 3600],
     ["wasted", "wasted_core_hours", 3600],
+    flags.includes("--price") ? ["saving", "saved_cost", 1] : ["saving", "saved_core_hours", 3600],
   ])
     nonEmpty(await column(page, heading)).forEach((text, i) =>
       assertShows(text, applications[i][key] * unit),
     );
-  await page.locator(".application a").last().click();
+  await page.locator(".application div > a").last().click();
   await page.waitForSelector(".timeline");
   assert.equal(await page.textContent("h1"), answerOf("explain", applications.at(-1).source));
   await page.locator("nav a").last().click();

@@ -47,7 +47,7 @@ const idsShown = async (page) =>
 
 await serving(["serve", folder, "--price", "40"], async ({ url }) => {
   await test("a folder's rows open their reports", () =>
-    visit(browser, url, (page) => assertFolder(page, folder)));
+    visit(browser, url, (page) => assertFolder(page, folder, "--price", "40")));
 
   await test("search, filter and sort, which the link holds and Back restores", () =>
     visit(browser, url, async (page) => {
@@ -76,6 +76,7 @@ await serving(["serve", folder, "--price", "40"], async ({ url }) => {
   await test("a recurring job's time and cost over its runs, and a comparison of two", () =>
     visit(browser, url, async (page) => {
       const runs = nights.map(([id]) => applications.find((one) => one.id === id));
+      assert.deepEqual(await texts(page, ".application p"), ["All 4 runs"]);
       await click(page, "tab", "Recurring jobs");
       assert.deepEqual(
         [await column(page, "runs"), await column(page, "last run")],

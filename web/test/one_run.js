@@ -59,10 +59,7 @@ async function assertPredicts(page, ...words) {
     .slice(1);
   const rows = await tableRows(page);
   const cells = lines.map((line) => line.trim().split(/ {2,}/));
-  assert.deepEqual(
-    rows.map((row) => row.slice(-cells[0].length)),
-    cells,
-  );
+  assert.deepEqual(rows, cells);
   return rows;
 }
 
@@ -133,10 +130,11 @@ await test("what if takes executors, their shape and a price", () =>
     CLUSTER,
     async (page) => {
       await click(page, "tab", "What if");
-      for (const [shape, cores] of nonEmpty(await tableRows(page))) {
-        const [executors, each] = shape.split(" × ");
-        assert.equal(executors * each, Number(cores));
-      }
+      const [{ executor_cores }] = weirJson("predict", CLUSTER).predictions;
+      for (const [executors, cores] of nonEmpty(await tableRows(page)))
+        assert.ok(
+          Number.isInteger(Number(executors)) && executors * executor_cores === Number(cores),
+        );
       await fill(
         page,
         { Executors: "1,3,6", "Cores of each": "3", "Price an hour": "0.4" },
@@ -145,8 +143,8 @@ await test("what if takes executors, their shape and a price", () =>
       const flags = ["--executor-cores", "3", "--price", "0.4"];
       const rows = await assertPredicts(page, CLUSTER, "--executors", "1,3,6", ...flags);
       assert.deepEqual(
-        rows.map(([shape]) => shape),
-        ["1 × 3", "3 × 3", "6 × 3"],
+        rows.map(([, cores]) => cores),
+        ["3", "9", "18"],
       );
       const { predictions } = weirJson("predict", CLUSTER, "--executors", "1,3,6", ...flags);
       assertShows((await readChart(page, 1, ["ArrowRight", "ArrowRight"]))[1], predictions[1].cost);

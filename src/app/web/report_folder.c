@@ -1,4 +1,4 @@
-/* The table of many applications, with the reports of the first. */
+/* The table of many applications, with the reports of those that rank first. */
 #include "app/job.h"
 #include "app/web/report.h"
 #include "report/run/survey.h"
@@ -21,13 +21,26 @@ static bool write_row(JsonWriter *json, const char *source, const Options *optio
 static bool write_folder(JsonWriter *json, const void *survey, const Options *options,
                          Error *error) {
     const Survey *table = ((const Answer *)survey)->content;
-    size_t count = MIN(table->rows.count, MOST_REPORTS);
+    size_t count = MIN(table->rows.count, MOST_REPORTS), jobs = 0;
+    for (size_t i = 0; i < table->rows.count; i += table->rows.items[i].job.runs)
+        jobs++;
     json_open_object(json, NULL);
     json_integer(json, "version", 1);
     if (!report_write_lone_answer(json, "fleet", survey, error))
         return false;
     json_open_array(json, "reports");
-    for (size_t i = 0; i < count; i++) {
+    /* Each job's latest run comes before any job's others. */
+    size_t spare = count - MIN(jobs, count);
+    for (size_t i = 0, next_job = 0, left = count; left; i++) {
+        if (i == next_job) {
+            next_job += table->rows.items[i].job.runs;
+        } else if (spare) {
+            spare--;
+        } else {
+            json_string(json, NULL, NULL);
+            continue;
+        }
+        left--;
         TimelineRoom room = {REPORT_ROOM.steps / count, REPORT_ROOM.steps_and_blocks / count,
                              REPORT_ROOM.tasks / count};
         if (!write_row(json, table->rows.items[i].source, options, room, error))

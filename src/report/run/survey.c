@@ -146,7 +146,7 @@ static void write_footprint(JsonWriter *json, Footprint footprint) {
     json_number(json, "core_hours", footprint.core_hours);
 }
 
-static void write_application(JsonWriter *json, const SurveyRow *row) {
+static void write_application(JsonWriter *json, const SurveyRow *row, size_t job_rank) {
     const RunUsage *usage = &row->usage;
     json_open_object(json, NULL);
     json_string(json, "name", usage->name);
@@ -162,6 +162,7 @@ static void write_application(JsonWriter *json, const SurveyRow *row) {
     json_number(json, "wasted_cost", usage->wasted_cost);
     json_number(json, "saved_core_hours", usage->saved_core_hours);
     json_number(json, "saved_cost", usage->saved_cost);
+    json_integer(json, "job_rank", (int64_t)job_rank);
     json_integer(json, "job_runs", (int64_t)row->job.runs);
     if (usage->finding.kind)
         finding_write_brief_json(json, "cause", &usage->finding);
@@ -187,8 +188,9 @@ void survey_write_json(JsonWriter *json, const void *content) {
     const Survey *survey = content;
     JobTotals totals = totals_of(survey);
     json_open_array(json, "applications");
-    for (size_t i = 0; i < survey->rows.count; i++)
-        write_application(json, &survey->rows.items[i]);
+    for (size_t i = 0, rank = 1; i < survey->rows.count; rank++)
+        for (size_t end = MIN(i + survey->rows.items[i].job.runs, survey->rows.count); i < end; i++)
+            write_application(json, &survey->rows.items[i], rank);
     json_close_array(json);
     json_number(json, "core_hours", totals.core_hours);
     json_number(json, "wasted_core_hours", totals.wasted_core_hours);

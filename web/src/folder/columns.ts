@@ -1,7 +1,7 @@
-/** A folder's columns: one for each number that its applications have. */
+/** A folder's columns of numbers. */
 import type { Application, Maybe } from "../data";
 import { type Child, bar, el } from "../dom";
-import { type Formatter, amount, bytes, count, ifKnown, seconds } from "../format";
+import { type Formatter, amount, count, ifKnown, percent, seconds } from "../format";
 
 export interface Column {
   key: string;
@@ -10,20 +10,24 @@ export interface Column {
   cell: (application: Application) => Child;
 }
 
+type Figure = {
+  [Key in keyof Application]: Application[Key] extends Maybe ? Key : never;
+}[keyof Application];
+
 export const coreTime: Formatter = (hours) => seconds(hours * 3600);
 
-/** A key's end tells its unit, and is left out of its label. */
-const UNITS: [RegExp, Formatter][] = [
-  [/_s$/, seconds],
-  [/_?core_hours$/, coreTime],
-  [/_bytes$/, bytes],
-];
-const LABELS = new Map([
-  ["duration_s", "run time"],
-  ["core_hours", "core time"],
-]);
-/** They are told in other cells. */
-const UNLISTED = ["started_s", "executors"];
+function column(key: Figure, label: string, format: Formatter): Column {
+  return { key, label, value: (one) => one[key], cell: (one) => ifKnown(one[key], format) };
+}
+
+function withPart(plain: Column, colour: string, partOf: Column["value"]): Column {
+  const cell = (one: Application): Child => {
+    const part = partOf(one);
+    const title = part === null ? undefined : percent(part);
+    return el("span", { class: "measure", title }, plain.cell(one), bar(part ?? 0, colour));
+  };
+  return { ...plain, cell };
+}
 
 function drawCores({ cores, size }: Application): Child {
   const isOther = size && size.cores !== cores;
@@ -32,32 +36,25 @@ function drawCores({ cores, size }: Application): Child {
     : count(cores);
 }
 
-function columnOf(key: string): Column {
-  const [end, format] = UNITS.find(([pattern]) => pattern.test(key)) ?? [/$/, amount];
-  const value = (application: Application): Maybe => (application[key] ?? null) as Maybe;
-  const figure = (application: Application): string => ifKnown(value(application), format);
-  const part = (application: Application): Child =>
-    el(
-      "span",
-      { class: "measure" },
-      figure(application),
-      bar((value(application) ?? 0) / (application.core_hours || 1), "--orange"),
-    );
-  return {
-    key,
-    label: LABELS.get(key) ?? key.replace(end, "").replaceAll("_", " "),
-    value,
-    cell: key === "cores" ? drawCores : key.endsWith("_core_hours") ? part : figure,
-  };
+export const hasPrice = (applications: Application[]): boolean =>
+  applications.some(({ cost }) => cost !== null);
+
+/** What weir ranks by. */
+export function savingColumn(applications: Application[]): Column & { format: Formatter } {
+  const [key, format] = hasPrice(applications)
+    ? (["saved_cost", amount] as const)
+    : (["saved_core_hours", coreTime] as const);
+  return { ...column(key, "saving", format), format };
 }
 
 export function columnsOf(applications: Application[]): Column[] {
-  const hasNumbers = (key: string): boolean =>
-    applications.some((one) => typeof one[key] === "number");
-  const mayBeNumber = (key: string): boolean =>
-    applications[0][key] === null || typeof applications[0][key] === "number";
-  const keys = Object.keys(applications.at(0) ?? {});
-  return keys
-    .filter((key) => !UNLISTED.includes(key) && mayBeNumber(key) && hasNumbers(key))
-    .map(columnOf);
+  const wasted = column("wasted_core_hours", "wasted", coreTime);
+  return [
+    column("duration_s", "run time", seconds),
+    { ...column("cores", "cores", count), cell: drawCores },
+    column("core_hours", "core time", coreTime),
+    ...(hasPrice(applications) ? [column("cost", "cost", amount)] : []),
+    withPart(wasted, "--orange", (one) => (one.wasted_core_hours ?? 0) / (one.core_hours || 1)),
+    withPart(savingColumn(applications), "--green", (one) => one.size?.saving ?? null),
+  ];
 }

@@ -6,8 +6,8 @@ import { type Formatter, amount, count, dateAndZone, percent, seconds } from "..
 import { linkWithin } from "../route";
 import { type Context, firstOf } from "../sheet";
 import { tooltipLine } from "../tooltip";
-import { coreTime } from "./columns";
-import { jobOf } from "./selection";
+import { coreTime, hasPrice, savingColumn } from "./columns";
+import { byJob, jobOf } from "./selection";
 
 const ROWS_AT_FIRST = 50;
 
@@ -23,37 +23,36 @@ function medianTime(runs: Application[]): number {
   return (times[(times.length - 1) >> 1] + times[times.length >> 1]) / 2;
 }
 
-function cellsOf(job: string, runs: Application[], hasCost: boolean): Child[] {
+export function drawJobLink([run]: Application[], words: string): HTMLElement {
+  const href = linkWithin({ recurring: jobOf(run), sort: "started_s" });
+  return el("a", { href, "data-key": `job ${jobOf(run)}` }, words);
+}
+
+export function savingOf(runs: Application[]): string {
+  const { format, value } = savingColumn(runs);
+  return format(sumOf(runs, value));
+}
+
+function cellsOf(runs: Application[], hasCost: boolean): Child[] {
   // A run that has not ended would pass for a quick one.
   const ended = runs.filter((run) => run.whole);
   const [last, ...earlier] = inOrder(ended).reverse();
   const change = earlier.length ? last.duration_s / (medianTime(earlier) || 1) - 1 : undefined;
   return [
-    el(
-      "a",
-      { href: linkWithin({ recurring: job, sort: "started_s" }), "data-key": `job ${job}` },
-      job,
-    ),
+    drawJobLink(runs, jobOf(runs[0])),
     count(runs.length),
     ended.length > 0 && seconds(medianTime(ended)),
     change !== undefined && `${change > 0 ? "+" : ""}${percent(change)}`,
     coreTime(sumOf(runs, (run) => run.core_hours)),
     ...(hasCost ? [amount(sumOf(runs, (run) => run.cost))] : []),
     coreTime(sumOf(runs, (run) => run.wasted_core_hours)),
+    savingOf(runs),
   ];
 }
 
 export function drawRecurringJobs(context: Context, applications: Application[]): Child[] {
-  const byJob = new Map<string, Application[]>();
-  for (const run of applications) {
-    const job = jobOf(run);
-    if (!byJob.get(job)?.push(run)) byJob.set(job, [run]);
-  }
-  const jobs = [...byJob]
-    .filter(([, runs]) => runs.length > 1)
-    .map(([job, runs]) => ({ job, runs, hours: sumOf(runs, (run) => run.core_hours) }))
-    .sort((a, b) => b.hours - a.hours);
-  const hasCost = applications.some((run) => run.cost !== null);
+  const jobs = byJob(applications).filter((runs) => runs.length > 1);
+  const hasCost = hasPrice(applications);
   const [shown, more] = firstOf(context, "jobs", jobs, ROWS_AT_FIRST);
   const headings = [
     "job",
@@ -63,10 +62,11 @@ export function drawRecurringJobs(context: Context, applications: Application[])
     "core time",
     ...(hasCost ? ["cost"] : []),
     "wasted",
+    "saving",
   ];
-  const rows = shown.map(({ job, runs }) => cellsOf(job, runs, hasCost));
+  const rows = shown.map((runs) => cellsOf(runs, hasCost));
   return [
-    rows.length > 0 && table("lrrrrrr", headings, rows),
+    rows.length > 0 && table("lrrrrrrr", headings, rows),
     more,
     note(
       !rows.length && "No job here has run twice. ",

@@ -9,9 +9,17 @@ export const PERIODS = new Map([
   ["month", 31 * 86400],
 ]);
 
-/** The runs of a recurring job differ in the numbers of their names, as for weir predict. */
+/** What a link calls the run's job: its rank changes with each new log. */
 export function jobOf({ name }: Application): string {
-  return name.replace(/\d+/g, "#") || "(no name)";
+  return name.replace(/\d+/g, "#");
+}
+
+/** In weir's order of jobs, and of each one's runs. */
+export function byJob(applications: Application[]): Application[][] {
+  const jobs = new Map<number, Application[]>();
+  for (const run of applications)
+    if (!jobs.get(run.job_rank)?.push(run)) jobs.set(run.job_rank, [run]);
+  return [...jobs.values()];
 }
 
 function textOf({ name, id, cause }: Application): string {
@@ -23,12 +31,13 @@ export function selectionOf(applications: Application[], recurring?: string): Ap
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const since_s = Date.now() / 1000 - (PERIODS.get(since) ?? Infinity);
   const hasWords = (text: string): boolean => words.every((word) => text.includes(word));
+  const job = recurring && applications.find((one) => jobOf(one) === recurring)?.job_rank;
   return applications.filter(
     (one) =>
       (!cause || one.cause?.kind === cause) &&
       (!state || one.finished === (state === "finished")) &&
       (one.started_s ?? 0) + one.duration_s >= since_s &&
-      (!recurring || jobOf(one) === recurring) &&
+      (!recurring || one.job_rank === job) &&
       (!words.length || hasWords(textOf(one))),
   );
 }

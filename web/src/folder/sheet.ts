@@ -9,14 +9,16 @@ import { drawParagraph, paragraphsOf } from "../prose";
 import { type Route, go, linkWithin, pick, remember, route } from "../route";
 import { type Context, type Sheet, firstOf } from "../sheet";
 import { type Column, columnsOf } from "./columns";
-import { drawRecurringJobs, drawRuns } from "./recurring";
-import { PERIODS, selectionOf, sorted } from "./selection";
+import { drawJobLink, drawRecurringJobs, drawRuns, savingOf } from "./recurring";
+import { PERIODS, byJob, selectionOf, sorted } from "./selection";
 
 const ROWS_AT_FIRST = 50;
 
 type Box = (key: string, name: string) => HTMLElement;
 
-function drawName({ fleet, reports }: Folder, application: Application, box?: Box): HTMLElement {
+/** Of the first run, which stands for the others. */
+function drawName({ fleet, reports }: Folder, runs: Application[], box?: Box): HTMLElement {
+  const [application] = runs;
   const { name, id, key, started_s, finished } = application;
   const canOpen =
     !reports || reports.some((report, i) => report && fleet.applications[i] === application);
@@ -31,6 +33,13 @@ function drawName({ fleet, reports }: Folder, application: Application, box?: Bo
       {},
       canOpen ? el("a", link, name || id) : name || id,
       el("small", {}, facts.filter(Boolean).join(" · ")),
+      runs.length > 1 &&
+        el(
+          "p",
+          {},
+          drawJobLink(runs, `All ${count(runs.length)} runs`),
+          runs.some(({ size }) => size?.saving) && ` would save ${savingOf(runs)}`,
+        ),
     ),
   );
 }
@@ -51,16 +60,19 @@ function drawHeading(key: string, label: string): HTMLElement {
 function drawRows(context: Context, folder: Folder, columns: Column[], box?: Box): Child[] {
   const { applications } = folder.fleet;
   const selection = sorted(selectionOf(applications, route().recurring), columns);
-  const [shown, more] = firstOf(context, "applications", selection, ROWS_AT_FIRST);
+  // As in weir's own table. Else the runs of one nightly job would fill the screen.
+  const isRanking = !route().sort && !route().search && selection.length === applications.length;
+  const groups = isRanking && !route().recurring ? byJob(selection) : selection.map((one) => [one]);
+  const [shown, more] = firstOf(context, "applications", groups, ROWS_AT_FIRST);
   const headings = [
     drawHeading("name", "application"),
     ...columns.map(({ key, label }) => drawHeading(key, label)),
     "look first at",
   ];
-  const rows = shown.map((one) => [
-    drawName(folder, one, box),
-    ...columns.map(({ cell }) => cell(one)),
-    drawCause(one),
+  const rows = shown.map((runs) => [
+    drawName(folder, runs, box),
+    ...columns.map(({ cell }) => cell(runs[0])),
+    drawCause(runs[0]),
   ]);
   const tally = `${count(selection.length)} of ${counted(applications.length, "application")}`;
   return [
@@ -111,7 +123,7 @@ function sortMenu(columns: Column[]): HTMLElement {
     ["name", "name"],
     ["-name", "name, backwards"],
   ];
-  return menu("sort", "Sort by", [["", "weir's rank"], ...others, ...orders]);
+  return menu("sort", "Sort by", [["", "each job's saving"], ...others, ...orders]);
 }
 
 /** The one that started first is "before". */
@@ -145,7 +157,7 @@ function drawApplications(context: Context, folder: Folder): Child[] {
     fields,
     results,
     note(
-      "A bar is a part of the application's core time. A tag gives the cores that a run had, then those that would do. ",
+      "The saving is that of the configuration which weir size gives, with memory counted. A bar is a part of the run's cost. A tag gives the cores that a run had, then those that would do. ",
       held !== undefined &&
         `This file holds the reports of ${count(held)}; weir serve opens them all, and compares any two.`,
     ),

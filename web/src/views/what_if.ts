@@ -1,9 +1,9 @@
 /** Run time and cost against cores, for the sizes and the price that the reader asks about. */
 import { type Chart, type Mark, drawChart } from "../chart";
-import type { Case, Maybe, Prediction, Prose, Report, TextTable, WhatIf } from "../data";
+import type { Case, Maybe, Prediction, Prose, Report, WhatIf } from "../data";
 import { type Child, el, note } from "../dom";
 import { type Field, form, textField } from "../fields";
-import { amount, count, perSecond, seconds } from "../format";
+import { amount, perSecond, seconds } from "../format";
 import { drawProse, paragraphsOf } from "../prose";
 import { type Route, pick, queryOf } from "../route";
 import type { Asked } from "../server";
@@ -75,22 +75,6 @@ function drawCharts(context: Context, prediction: Prediction, { size }: WhatIf):
   return el("div", { class: "charts" }, ...drawn);
 }
 
-/** The command's table, which has a row for each case, with the executors in front. */
-function withExecutors(table: TextTable, { predictions }: Prediction): TextTable {
-  const { alignment, cells } = table;
-  const columns = alignment.length;
-  const fits = cells.length === (predictions.length + 1) * columns && !cells.includes("executors");
-  if (!fits || !predictions.every((one) => one.executors)) return table;
-  const shapes = predictions.map(
-    (one) => `${count(Number(one.executors))} × ${one.executor_cores}`,
-  );
-  const rows = ["executors", ...shapes].map((shape, i) => [
-    shape,
-    ...cells.slice(i * columns, (i + 1) * columns),
-  ]);
-  return { alignment: `r${alignment}`, cells: rows.flat() };
-}
-
 /** The answer is the plain command's, but the table lists the points of the charts. */
 function drawAnswer(context: Context, answer: WhatIf, sizing: Prose = []): Child[] {
   const { predict, curve, prose } = answer;
@@ -102,7 +86,7 @@ function drawAnswer(context: Context, answer: WhatIf, sizing: Prose = []): Child
   return [
     ...drawProse(context, [...sizing, ...pieces.slice(0, at)]),
     drawCharts(context, prediction, answer),
-    ...drawProse(context, [withExecutors(points, prediction), ...pieces.slice(at + 1)]),
+    ...drawProse(context, [points, ...pieces.slice(at + 1)]),
   ];
 }
 
