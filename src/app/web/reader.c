@@ -134,7 +134,7 @@ static bool compare(const ReadOrder *order, const Options *options, LoadedSource
 static bool answer_order(ServedReader *reader, const ReadOrder *order, const Options *options,
                          LoadedSource *loaded, Error *error) {
     uint64_t digest = digest_text(order->stamp, order->source);
-    for (size_t i = 0; i < PIECE_FLAG_COUNT; i++)
+    for (size_t i = 0; order->flags && i < PIECE_FLAG_COUNT; i++)
         digest = digest_text(digest, order->flags[i]);
     if (!reader->last_job || digest != reader->last_job_digest) {
         job_free(reader->last_job);
