@@ -80,6 +80,22 @@
         </dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>contest</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compileSourceRoots>
+                <root>${lab.sources}/java</root>
+                <root>${project.basedir}/contest/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 
   <build>

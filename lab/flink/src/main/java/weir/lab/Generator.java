@@ -74,6 +74,8 @@ final class Generator implements Source<Event, Generator.Offset, Generator.Offse
     private final Truth truth = Truth.of(settings.name());
     private final double hotShare = settings.number("hot", 0);
     private final double lastEventMs = 1000 * settings.number("stuck", Double.MAX_VALUE);
+    private final boolean followsClock = settings.text("query", "").equals("window");
+    private final long pollMs = (long) settings.number("poll", 100);
     private final Load load;
     private volatile long next;
 
@@ -95,14 +97,15 @@ final class Generator implements Source<Event, Generator.Offset, Generator.Offse
       long key = random.nextDouble() < hotShare ? 0 : random.nextLong(100_000);
       Event event = new Event(next, key, random.nextLong(10_000));
       event.isPerson = stream.equals("persons");
-      output.collect(event, (long) Math.min(next * 1000 / perSecond, lastEventMs));
+      double timeMs = followsClock ? load.arrivalMs(next) : next * 1000 / perSecond;
+      output.collect(event, (long) Math.min(timeMs, lastEventMs));
       truth.taken.put(stream, ++next);
       return InputStatus.MORE_AVAILABLE;
     }
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-      return new CompletableFuture<Void>().completeOnTimeout(null, 100, TimeUnit.MILLISECONDS);
+      return new CompletableFuture<Void>().completeOnTimeout(null, pollMs, TimeUnit.MILLISECONDS);
     }
 
     @Override

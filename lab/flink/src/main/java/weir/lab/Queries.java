@@ -2,6 +2,7 @@ package weir.lab;
 
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.apache.flink.connector.kafka.source.KafkaSource;
@@ -66,6 +67,9 @@ public final class Queries {
       case "q8" -> window(personsAndAuctions(), "new-users", tumbling(5), 43, true);
       case "q11" -> window(source("bids", 1), "sessions", sessions(1), 60, false);
       case "forward" -> forward();
+      case "timers" -> publish(Periodic.timers(source("orders", 1), settings));
+      case "window" -> publish(Periodic.window(source("orders", 1), settings));
+      case "sql" -> sqlTotals();
       case "async" -> lookUp(source("orders", 1));
       case "async-source" -> lookUp(generator("orders", 1));
       case "totals" -> totals();
@@ -116,6 +120,21 @@ public final class Queries {
   private DataStream<Event> forward() {
     DataStream<Event> first = step(source("bids", 1), "first", 2, Queries::toEuros);
     return step(first, "second", 25, Queries::toEuros).startNewChain();
+  }
+
+  private DataStream<Event> publish(DataStream<Event> results) {
+    return step(results.rebalance(), "publish", 20, Queries::toEuros);
+  }
+
+  @SuppressWarnings("unchecked")
+  private DataStream<Event> sqlTotals() {
+    try {
+      Object query = Class.forName("weir.lab.SqlTotals").getConstructor().newInstance();
+      return ((BiFunction<DataStream<Event>, Settings, DataStream<Event>>) query)
+          .apply(generator("orders", 1), settings);
+    } catch (ReflectiveOperationException failure) {
+      throw new IllegalArgumentException("only the contest's build has SQL", failure);
+    }
   }
 
   /** Each instance takes 50 records a second, and looks idle until it gets more. */

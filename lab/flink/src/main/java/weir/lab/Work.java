@@ -7,7 +7,8 @@ import org.apache.flink.api.common.functions.RuntimeContext;
 
 /**
  * An operator's cost for each record: a wait, as for a database, or with spin=1 time on a core.
- * With exponent=e the cost grows with the parallelism p, so that the capacity grows like p^e.
+ * A spin between 0 and 1 stands for a slow core: it computes for that part of the cost, and waits
+ * for the rest. With exponent=e the cost grows with the parallelism p, so that the capacity grows like p^e.
  */
 final class Work implements Serializable {
   private static final long serialVersionUID = 1;
@@ -17,7 +18,8 @@ final class Work implements Serializable {
   private final String operator;
   private final double costNs;
   private final double exponent;
-  private final boolean spins;
+  private final double spin;
+  private final boolean shortensGauges;
   private long owedNs;
 
   Work(Settings settings, String operator, double costMs) {
@@ -25,11 +27,15 @@ final class Work implements Serializable {
     this.operator = operator;
     this.costNs = costMs * 1e6 * settings.number("cost", 1);
     this.exponent = settings.number("exponent", 1);
-    this.spins = settings.number("spin", 0) != 0;
+    this.spin = settings.number("spin", 0);
+    this.shortensGauges = settings.number("short-gauges", 0) != 0;
   }
 
   void open(RuntimeContext context) {
     Truth.of(job).parallelism.put(operator, context.getTaskInfo().getNumberOfParallelSubtasks());
+    if (shortensGauges) {
+      Gauges.shorten(context);
+    }
   }
 
   void spend() {
@@ -43,20 +49,23 @@ final class Work implements Serializable {
     }
     // What a late wake-up adds is taken off the next wait, so a busy machine does not add cost.
     long startNs = clockNs();
-    for (long leftNs = owedNs; leftNs > 0; leftNs = owedNs - (clockNs() - startNs)) {
-      if (Thread.currentThread().isInterrupted()) {
-        break;
+    if (spin > 0) {
+      long endNs = cpuNs() + (long) (spin * owedNs);
+      while (cpuNs() < endNs && !Thread.currentThread().isInterrupted()) {
+        Thread.onSpinWait();
       }
-      if (!spins) {
-        LockSupport.parkNanos(leftNs);
-      }
+    }
+    while (clockNs() - startNs < owedNs && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(owedNs - (clockNs() - startNs));
     }
     owedNs -= clockNs() - startNs;
   }
 
   private long clockNs() {
-    return spins
-        ? ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime()
-        : System.nanoTime();
+    return spin >= 1 ? cpuNs() : System.nanoTime();
+  }
+
+  private static long cpuNs() {
+    return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
   }
 }
