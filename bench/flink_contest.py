@@ -115,7 +115,8 @@ def flinks_autoscaler(entrant: str, url: str) -> Callable[[], object]:
     if entrant.endswith("matched"):
         settings.append("job.autoscaler.target.utilization.boundary=0.2")
     source = ROOT / "lab/flink/autoscaler/FlinkAutoscaler.java"
-    server = Server(entrant, JVM, "autoscaler", source, url, scaled(1 / 6), *settings, stdin=PIPE)
+    java = (JVM, "autoscaler -Dorg.slf4j.simpleLogger.log.org.apache.flink.autoscaler=info", source)
+    server = Server(entrant, *java, url, scaled(1 / 6), *settings, stdin=PIPE)
     server.await_line("^ready")
     atexit.register(shutil.copy, server.log, RESULTS / f"{entrant}.log")
     return partial(print, file=server.process.stdin, flush=True)
@@ -133,8 +134,8 @@ def compete(entrant: str) -> None:
     flink = Cluster(160, FLINK, version=KIND)
     prepare = flinks_autoscaler if entrant.startswith("flink") else weirs_autoscaler
     begin = prepare(entrant, flink.url)
-    for name, case in CASES.items():
-        flink.order("submit", f"name={entrant}-{name}", JOBS, case.settings)
+    for name in sorted(CASES, key=lambda name: name != "sql"):  # Its planner is slow to load.
+        flink.order("submit", f"name={entrant}-{name}", JOBS, CASES[name].settings)
     time.sleep(LEAD_S)
     starts_s = {name: flink.truth(f"{entrant}-{name}").last.time_s for name in CASES}
     begin()

@@ -13,13 +13,30 @@ typedef struct {
 } EntryOperator;
 
 typedef struct {
+    double slot_s;
+    uint32_t rescales;
+    double worst_backlog;
+} JobCosts;
+
+/* What a recorded job cost, beside what it would have at weir's sizes. */
+typedef struct {
+    JobCosts recorded, weirs;
+    double span_s;
+    double restart_s;   /* that each of weir's steps is taken to stop the job for */
+    bool knows_backlog; /* the recorded one */
+    bool guesses_load;  /* for some of the time, more may have arrived than the job took */
+    bool is_unobserved; /* an operator had fewer instances than were seen to suffice */
+} BackTest;
+
+typedef struct {
     double time_s; /* since 1970 */
     const char *job_id, *job_name;
     const char *action;
     const char *reason;
     double target_per_s; /* NaN, with no operators, if nothing was measured */
     ARRAY(EntryOperator) operators;
-    const char *cluster_id; /* from the history, where it is empty if not known; else NULL */
+    const char *cluster_id;   /* from the history, where it is empty if not known; else NULL */
+    const BackTest *backtest; /* or NULL */
 } Entry;
 
 typedef struct {

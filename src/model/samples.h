@@ -119,6 +119,7 @@ typedef struct Rates {
     double callbacks_per_s; /* NaN: not known */
     bool is_silent;         /* it took records, and none came out */
     WatermarkState watermark;
+    double burst_period_s; /* between the bursts of its work; 0: none were seen; NaN: only one */
     StateRates state;
 } Rates;
 
@@ -130,6 +131,7 @@ typedef struct {
     uint32_t run;
     double end_s, span_s; /* the span is NaN if the rates were stated, not measured */
     double period_s;      /* the longest between window firings or checkpoints; 0: none */
+    double restart_s;     /* for which the last rescale stopped the job; 0: none was seen */
     bool shares_workers;  /* every worker runs every operator, as in Timely */
     ClusterStatus cluster;
     double cpu_load;         /* the part of their cores that the workers used */

@@ -1,5 +1,6 @@
 #include "service/advisor.h"
 
+#include "analysis/scaling/backtest.h"
 #include "analysis/scaling/reasons.h"
 #include "base/id_map.h"
 #include "base/random.h"
@@ -11,6 +12,7 @@ bool advisor_set_rules(Advisor *advisor, const ScalingOptions *options, Error *e
     advisor->controller.rules = &advisor->rules;
     advisor->meter.interval_s = advisor->rules.interval_s;
     advisor->meter.warm_up_s = advisor->rules.warm_up_s;
+    advisor->meter.hurried_windows = advisor->rules.activation;
     return is_set;
 }
 
@@ -89,10 +91,11 @@ bool advisor_decide(Advisor *advisor, const Window *window, Arena *arena, Decisi
     if (log->observe)
         log->observe(log->context, window);
     if (controller_adopt(controller, &window->topology) && log->history) {
-        if (!survive_history(advisor,
-                             history_read_curves(log->history, window, controller->curves, error),
-                             error))
+        bool is_read = history_read_curves(log->history, window, controller->curves, error) &&
+                       history_read_past(log->history, window, &controller->foresight.past, error);
+        if (!survive_history(advisor, is_read, error))
             return false;
+        foresight_recall(&controller->foresight);
         for (size_t v = 0; log->forgets_trials && v < controller->count; v++)
             curve_forget_trials(&controller->curves[v]);
     }
@@ -102,8 +105,10 @@ bool advisor_decide(Advisor *advisor, const Window *window, Arena *arena, Decisi
     if (arena->exhausted)
         return error_no_memory(error);
     if (log->history &&
-        !survive_history(
-            advisor, history_add_window(log->history, window, controller->curves, error), error))
+        !survive_history(advisor,
+                         history_add_window(log->history, window, controller->curves,
+                                            &controller->foresight.past, error),
+                         error))
         return false;
     if (verdict_acts(decision->verdict))
         return true;
@@ -136,34 +141,62 @@ bool advisor_announce(Advisor *advisor, bool goes_back, Entry *entry, Error *err
     return tell(advisor, entry, 0, error);
 }
 
-static bool replay_window(Advisor *advisor, const Window *window, Arena *scratch, Error *error) {
+typedef struct {
+    Advisor *advisor;
+    BackTester tester;
+    const char *job_id, *job_name;
+} Replay;
+
+static bool replay_window(Replay *replay, const Window *window, Arena *scratch, Error *error) {
+    Advisor *advisor = replay->advisor;
     Decision decision;
     Entry entry;
+    replay->job_id = window->job_id;
+    replay->job_name = window->job_name;
     return (advisor->controller.count ||
             goal_check(&advisor->rules.goal, &window->topology, error)) &&
            advisor_decide(advisor, window, scratch, &decision, &entry, error) &&
-           (!verdict_acts(decision.verdict) || advisor_advise(advisor, &decision, &entry, error));
+           (!verdict_acts(decision.verdict) || advisor_advise(advisor, &decision, &entry, error)) &&
+           (backtest_add_window(&replay->tester, window) || error_no_memory(error));
+}
+
+/* It is no decision, so the history does not keep it. */
+static bool tell_backtest(const Replay *replay, Error *error) {
+    const DecisionLog *log = replay->advisor->log;
+    Arena scratch = {0};
+    Entry entry = entry_of_backtest(&scratch, &replay->tester.result);
+    entry.time_s = replay->tester.end_s;
+    entry.job_id = replay->job_id;
+    entry.job_name = replay->job_name;
+    bool told =
+        scratch.exhausted ? error_no_memory(error) : log->write(log->context, &entry, false, error);
+    arena_free(&scratch);
+    return told;
 }
 
 bool advisor_replay(Advisor *advisor, const Samples *samples, const char *source, Error *error) {
     advisor->meter.step_s = samples->step_s;
+    Replay replay = {advisor, .tester.controller.rules = &advisor->rules};
     Arena scratch = {0};
     bool replayed = true;
     for (size_t i = 0; replayed && i < samples->snapshots.count; i++) {
+        const Snapshot *snapshot = &samples->snapshots.items[i];
         Window *window = NULL;
-        replayed =
-            advisor_measure(advisor, &samples->snapshots.items[i], &scratch, &window, error) &&
-            (!window || replay_window(advisor, window, &scratch, error));
+        replayed = (backtest_add_snapshot(&replay.tester, snapshot) || error_no_memory(error)) &&
+                   advisor_measure(advisor, snapshot, &scratch, &window, error) &&
+                   (!window || replay_window(&replay, window, &scratch, error));
         arena_free(&scratch);
     }
     for (size_t i = 0; replayed && i < samples->windows.count; i++) {
         const Window *window = &samples->windows.items[i];
         if (!(window->end_s - window->span_s < advisor->rules.warm_up_s - window->span_s / 2))
-            replayed = replay_window(advisor, window, &scratch, error);
+            replayed = replay_window(&replay, window, &scratch, error);
         arena_free(&scratch);
     }
     if (replayed && !advisor->controller.count)
         replayed = error_set(
             error, "%s: is too short for one window; lower --interval and --warm-up", source);
+    replayed = replayed && (!samples->snapshots.count || tell_backtest(&replay, error));
+    backtest_free(&replay.tester);
     return replayed;
 }

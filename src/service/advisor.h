@@ -51,5 +51,5 @@ bool advisor_announce(Advisor *advisor, bool goes_back, Entry *entry, Error *err
 /* For a lesson that no window follows. The controller must know the snapshot's operators. */
 bool advisor_keep_curves(Advisor *advisor, const Snapshot *snapshot, Error *error);
 
-/* Gives the advice that the samples would have got. */
+/* Gives the advice that the samples would have got, and for snapshots ends with a back-test. */
 bool advisor_replay(Advisor *advisor, const Samples *samples, const char *source, Error *error);

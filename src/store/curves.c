@@ -140,3 +140,38 @@ bool curves_read(Database *database, const Window *window, Curve *curves, Error 
     arena_free(&scratch);
     return read;
 }
+
+bool past_write(Database *database, const Window *window, const JobPast *past, Error *error) {
+    Arena scratch = {0};
+    const char *key;
+    double time_s = floor(window->end_s / past->days.slot_s) * past->days.slot_s;
+    double per_s = load_log_before(&past->days, past->days.latest -
+                                                    (int64_t)MIN(time_s / past->days.slot_s, 1e15));
+    bool written =
+        find_key(database, &scratch, window, &key, error) &&
+        (!scratch.exhausted || error_no_memory(error)) &&
+        sql_run(database, "REPLACE INTO loads VALUES (?, ?, ?, ?)",
+                VALUES(TEXT(key), NUMBER(time_s), NUMBER(per_s), NUMBER(past->restart_s)), error) &&
+        sql_run(database, "DELETE FROM loads WHERE job = ? AND time_s < ?",
+                VALUES(TEXT(key), NUMBER(time_s - LOAD_LOG_SLOTS * past->days.slot_s)), error);
+    arena_free(&scratch);
+    return written;
+}
+
+bool past_read(Database *database, const Window *window, JobPast *past, Error *error) {
+    Arena scratch = {0};
+    const char *key;
+    sqlite3_stmt *rows = NULL;
+    if (find_key_to_read(database, &scratch, window, &key, error))
+        rows = sql_prepare(database,
+                           "SELECT time_s, rate, restart_s FROM loads WHERE job = ? AND time_s <= ?"
+                           " ORDER BY time_s",
+                           VALUES(TEXT(key), NUMBER(window->end_s)), error);
+    while (sql_has_row(rows)) {
+        load_log_add(&past->days, sql_number(rows, 0), sql_number(rows, 1));
+        past->restart_s = isfinite(amount_at(rows, 2)) ? amount_at(rows, 2) : 0;
+    }
+    bool read = sql_finish(database, rows, error) && (!scratch.exhausted || error_no_memory(error));
+    arena_free(&scratch);
+    return read;
+}

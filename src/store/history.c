@@ -45,18 +45,22 @@ static const char *const optional_tables[] = {
     "REAL,"
     " saturated_s REAL, ceiling_rate REAL, ceiling_load REAL, ceiling_slots REAL, floor INTEGER,"
     " floor_rate REAL, floor_s REAL, PRIMARY KEY (job, operator_id))",
+    "loads (job TEXT, time_s REAL, rate REAL, restart_s REAL, PRIMARY KEY (job, time_s))",
 };
 
 static bool add_optional_tables(History *history, bool is_for_writing, Error *error) {
-    double count = 0;
-    bool added =
-        sql_ask(&history->database, "SELECT count(*) FROM sqlite_master WHERE name = 'limits'",
-                NO_VALUES, &count, error);
-    for (size_t i = 0; added && count == 0 && i < COUNT_OF(optional_tables); i++)
-        added = sql_run(&history->database,
-                        arena_printf(&history->arena, "CREATE %s TABLE %s WITHOUT ROWID",
-                                     is_for_writing ? "" : "TEMP", optional_tables[i]),
-                        NO_VALUES, error);
+    bool added = true;
+    for (size_t i = 0; added && i < COUNT_OF(optional_tables); i++) {
+        double count = 0;
+        added =
+            sql_ask(&history->database,
+                    "SELECT count(*) FROM sqlite_master WHERE instr(?, name || ' (') = 1",
+                    VALUES(TEXT(optional_tables[i])), &count, error) &&
+            (count > 0 || sql_run(&history->database,
+                                  arena_printf(&history->arena, "CREATE %s TABLE %s WITHOUT ROWID",
+                                               is_for_writing ? "" : "TEMP", optional_tables[i]),
+                                  NO_VALUES, error));
+    }
     return added;
 }
 
@@ -172,6 +176,7 @@ static bool trim(History *history, Error *error) {
          " ORDER BY id LIMIT (SELECT count(*) / 10 + 1 FROM entries WHERE action IN ('wait', "
          "'hold')))"),
         "DELETE FROM entries WHERE id <= (SELECT min(id) + (max(id) - min(id)) / 10 FROM entries)",
+        "DELETE FROM loads WHERE time_s <= (SELECT min(time_s) + 3600 FROM loads)",
         "DELETE FROM curve_points WHERE seen_s = (SELECT min(seen_s) FROM curve_points)",
         "DELETE FROM limits WHERE sustained_s = (SELECT min(sustained_s) FROM limits)",
         "DELETE FROM jobs WHERE job NOT IN (SELECT job FROM limits)"};
@@ -215,7 +220,8 @@ bool history_add_entry(History *history, const Entry *entry, Error *error) {
     return sql_end(&history->database, added && trim(history, error), error);
 }
 
-bool history_add_window(History *history, const Window *window, const Curve *curves, Error *error) {
+bool history_add_window(History *history, const Window *window, const Curve *curves,
+                        const JobPast *past, Error *error) {
     if (!open_for_writing(history, error) || !sql_begin(&history->database, error))
         return false;
     bool added = true;
@@ -231,7 +237,8 @@ bool history_add_window(History *history, const Window *window, const Curve *cur
                                NUMBER(rates->busy), NUMBER(rates->blocked), NUMBER(rates->backlog)),
                         error);
     }
-    added = added && curves_write(&history->database, window, curves, error);
+    added = added && curves_write(&history->database, window, curves, error) &&
+            (!past || past_write(&history->database, window, past, error));
     return sql_end(&history->database, added && trim(history, error), error);
 }
 
@@ -241,10 +248,17 @@ bool history_set_curves(History *history, const Window *window, const Curve *cur
            sql_end(database, curves_write(database, window, curves, error), error);
 }
 
+static bool open_somehow(History *history, Error *error) {
+    return history->most_bytes == 0 || open_for_writing(history, error) ||
+           open_for_reading(history, &(Error){0});
+}
+
 bool history_read_curves(History *history, const Window *window, Curve *curves, Error *error) {
-    return (history->most_bytes == 0 || open_for_writing(history, error) ||
-            open_for_reading(history, &(Error){0})) &&
-           curves_read(&history->database, window, curves, error);
+    return open_somehow(history, error) && curves_read(&history->database, window, curves, error);
+}
+
+bool history_read_past(History *history, const Window *window, JobPast *past, Error *error) {
+    return open_somehow(history, error) && past_read(&history->database, window, past, error);
 }
 
 /* The file is a source like any other. */

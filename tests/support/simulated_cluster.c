@@ -29,7 +29,7 @@ static uint32_t free_slots(const SimulatedCluster *cluster) {
 
 static void restart(const SimulatedCluster *cluster, SimulatedJob *job) {
     job->flow.run++;
-    job->started_s = now_s(cluster) + SIMULATED_RESTART_S;
+    job->started_s = now_s(cluster) + job->restart_s;
     job->taken = 0;
     memset(job->counters, 0, sizeof job->counters);
 }
@@ -58,36 +58,82 @@ static bool crashes(const SimulatedJob *job) {
     return false;
 }
 
-/* Operators before the one that limits the job are blocked for the rest of their time. */
-static void work(SimulatedJob *job, double span_s) {
-    PaperJob *flow = &job->flow;
-    double taken = flow->backlog;
-    size_t limit = 0;
-    for (size_t v = 0; v < flow->count; v++) {
-        const PaperOperator *op = &flow->operators[v];
-        double most = span_s * paper_rate(op, op->parallelism) /
-                      paper_top_share(op, op->parallelism) / paper_records_per_arrival(flow, v);
-        limit = most < taken ? v : limit;
-        taken = fmin(taken, most);
+/* For each operator, the arrivals that it can take in a second. */
+typedef struct {
+    double most_per_s[PAPER_VERTICES], top_share[PAPER_VERTICES];
+} Capacities;
+
+/* Of the operators from `first` to before `end`, the one that takes least. */
+static size_t slowest(const Capacities *capacities, size_t first, size_t end) {
+    size_t found = first;
+    for (size_t v = first; v < end; v++)
+        if (!(capacities->most_per_s[v] >= capacities->most_per_s[found]) && !isnan(capacities->most_per_s[v]))
+            found = v;
+    return found;
+}
+
+/* `in` and `out` are in arrivals. */
+static void count(SimulatedJob *job, const Capacities *capacities, size_t v, double in, double out,
+                  double blocked_s, double span_s) {
+    const PaperJob *flow = &job->flow;
+    const PaperOperator *op = &flow->operators[v];
+    double top = capacities->top_share[v], top_busy_s = in / capacities->most_per_s[v];
+    double shares[] = {top, (1 - top) / MAX(op->parallelism - 1, 1)};
+    if (op->is_async && top_busy_s < 0.999 * span_s)
+        top_busy_s /= 20;
+    for (int i = 0; i < 2; i++) {
+        Counters *counters = &job->counters[v][i];
+        double busy_s = top_busy_s * shares[i] / top, rest_s = span_s - known_or(busy_s, 0);
+        counters->records_in += v ? shares[i] * in * paper_records_per_arrival(flow, v) : 0;
+        counters->records_out +=
+            v + 1 < flow->count ? shares[i] * out * paper_records_per_arrival(flow, v + 1) : 0;
+        counters->busy_s += busy_s;
+        counters->blocked_s += MIN(blocked_s, rest_s);
+        counters->idle_s += rest_s - MIN(blocked_s, rest_s);
     }
+}
+
+/* While the second operator emits what it has kept, it takes nothing. */
+static void work_in_bursts(SimulatedJob *job, const Capacities *capacities, double end_s,
+                           double span_s) {
+    PaperJob *flow = &job->flow;
+    if (floor(end_s / job->period_s) > floor((end_s - span_s) / job->period_s)) {
+        job->firing += job->held;
+        job->held = 0;
+    }
+    double drain_per_s = capacities->most_per_s[slowest(capacities, 2, flow->count)];
+    double firing_s = MIN(job->firing / drain_per_s, span_s), emitted = firing_s * drain_per_s;
+    double taken = MIN(flow->backlog, (span_s - firing_s) * capacities->most_per_s[slowest(capacities, 0, 2)]);
+    job->firing = MAX(job->firing - emitted, 0);
+    job->held += taken;
     flow->backlog -= taken;
     job->taken += taken;
+    for (size_t v = 0; v < flow->count; v++)
+        count(job, capacities, v, v < 2 ? taken : emitted, v < 1 ? taken : emitted,
+              v < 2 ? firing_s : 0, span_s);
+}
+
+/* Operators before the one that limits the job are blocked for the rest of their time. */
+static void work(SimulatedCluster *cluster, SimulatedJob *job, double span_s) {
+    PaperJob *flow = &job->flow;
+    Capacities capacities = {0};
     for (size_t v = 0; v < flow->count; v++) {
         const PaperOperator *op = &flow->operators[v];
-        double top = paper_top_share(op, op->parallelism);
-        double shares[] = {top, (1 - top) / MAX(op->parallelism - 1, 1)};
-        for (int i = 0; i < 2; i++) {
-            Counters *counters = &job->counters[v][i];
-            double records = shares[i] * taken * paper_records_per_arrival(flow, v);
-            double busy_s = records / paper_rate(op, op->parallelism);
-            counters->records_in += v ? records : 0;
-            counters->records_out +=
-                v + 1 < flow->count ? shares[i] * taken * paper_records_per_arrival(flow, v + 1)
-                                    : 0;
-            counters->busy_s += busy_s;
-            *(v < limit ? &counters->blocked_s : &counters->idle_s) += span_s - known_or(busy_s, 0);
-        }
+        double luck = 1 + job->noise * (2 * random_fraction(&cluster->random) - 1);
+        capacities.top_share[v] = paper_top_share(op, op->parallelism);
+        capacities.most_per_s[v] = luck * paper_rate(op, op->parallelism) /
+                                   capacities.top_share[v] / paper_records_per_arrival(flow, v);
     }
+    if (job->period_s > 0) {
+        work_in_bursts(job, &capacities, now_s(cluster), span_s);
+        return;
+    }
+    size_t limit = slowest(&capacities, 0, flow->count);
+    double taken = fmin(flow->backlog, span_s * capacities.most_per_s[limit]);
+    flow->backlog -= taken;
+    job->taken += taken;
+    for (size_t v = 0; v < flow->count; v++)
+        count(job, &capacities, v, taken, taken, v < limit && flow->backlog > 0 ? span_s : 0, span_s);
 }
 
 static void advance(SimulatedCluster *cluster, SimulatedJob *job, double span_s) {
@@ -95,7 +141,7 @@ static void advance(SimulatedCluster *cluster, SimulatedJob *job, double span_s)
     job->flow.backlog += job->flow.arriving_per_s * span_s;
     double age_s = now_s(cluster) - job->started_s;
     if (age_s > 0)
-        work(job, MIN(span_s, age_s));
+        work(cluster, job, MIN(span_s, age_s));
     job->worst_backlog = MAX(job->worst_backlog, job->flow.backlog);
     if (age_s >= SIMULATED_CRASH_S && crashes(job)) {
         ARRAY_PUSH(&cluster->arena, job->failures_s, now_s(cluster));
@@ -114,6 +160,9 @@ static double clock_wall(void *context) {
 
 static void clock_sleep(void *context, int64_t ns) {
     SimulatedCluster *cluster = context;
+    if (cluster->tick)
+        cluster->tick(cluster->context);
+    ns = MAX(ns, (int64_t)(cluster->least_sleep_s * NS_PER_S));
     cluster->now_ns += ns;
     for (size_t i = 0; i < cluster->job_count; i++)
         if (is_alive(&cluster->jobs[i]))
@@ -218,6 +267,7 @@ static bool take_snapshot(Connection *connection, const char *id, Arena *arena, 
         (Intake){job->taken, job->flow.backlog, counters_age_s(job->counters[0])};
     for (size_t v = 0; v < job->flow.count; v++) {
         snapshot->strains[v].counts_callbacks = true;
+        snapshot->strains[v].callbacks_per_s = job->flow.operators[v].is_async;
         for (uint32_t i = 0; i < job->flow.operators[v].parallelism; i++)
             ARRAY_PUSH(arena, snapshot->counters, job->counters[v][i > 0]);
     }
@@ -289,11 +339,16 @@ static Adoption adopt_settings(Arena *arena, const JobSettings *settings, const 
     return (Adoption){.remark = arena_printf(arena, "takes max=%s", most)};
 }
 
+static bool shows_async_calls(const Vertex *vertex, const Rates *rates) {
+    (void)vertex;
+    return rates->callbacks_per_s > 0;
+}
+
 const Engine simulated_engine = {
     .name = "simulated",
     .vocabulary = &(const Vocabulary){.engine = "the simulation",
                                       .worker = "worker",
-                                      .stream.default_job_name = "unnamed"},
+                                      .stream = {.default_job_name = "unnamed", .shows_async_calls = shows_async_calls}},
     .collector = &(const Collector){.refresh_s = 10,
                                     .open = open_connection,
                                     .close = close_connection,
@@ -310,7 +365,7 @@ SimulatedJob *simulated_submit(SimulatedCluster *cluster, const char *name, Pape
     assert_in_range(cluster->job_count, 0, SIMULATED_JOBS - 1);
     SimulatedJob *job = &cluster->jobs[cluster->job_count];
     *job = (SimulatedJob){arena_printf(&cluster->arena, "%zu", cluster->job_count++), name, flow,
-                          JOB_RUNNING, .is_listed = true};
+                          JOB_RUNNING, .is_listed = true, .restart_s = SIMULATED_RESTART_S};
     for (size_t v = 0; v < flow.count; v++)
         job->requested[v] = flow.operators[v].parallelism;
     return job;

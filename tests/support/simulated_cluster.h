@@ -11,6 +11,7 @@
  * Times are seconds since the cluster began. */
 #pragma once
 
+#include "base/random.h"
 #include "service/autoscale.h"
 #include "support/stream.h"
 
@@ -30,6 +31,9 @@ typedef struct {
     bool is_listed, is_batch;
     double submitted_s;
     uint32_t requested[PAPER_VERTICES]; /* it follows these, as far as the slots allow */
+    double restart_s;
+    double period_s; /* the second operator keeps its records, and emits them this often; or 0 */
+    double noise;    /* the part by which a record's cost varies from moment to moment */
     /* Faults. It crashes while an operator past the source has more or fewer instances. */
     uint32_t crashes_above, crashes_below;
     bool ignores_requests, rejects_requests;
@@ -42,6 +46,7 @@ typedef struct {
     double slot_seconds, worst_backlog;
     double started_s,
         differs_s; /* when this run began, and for how long it has not been as requested */
+    double held, firing; /* arrivals that the second operator keeps, and that it is emitting */
     double taken;  /* by the source, in this run */
     Counters counters[PAPER_VERTICES][2]; /* of the busiest instance, and of each other one */
 } SimulatedJob;
@@ -57,6 +62,10 @@ typedef struct {
 typedef struct {
     uint32_t slots;
     bool is_unreachable;
+    double least_sleep_s; /* a loop that is woken late runs faster */
+    void (*tick)(void *context); /* before each sleep; may be NULL */
+    void *context;
+    Random random;
     Arena arena;
     int64_t now_ns;
     Clock clock;

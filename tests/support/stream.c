@@ -16,15 +16,11 @@ double paper_rate(const PaperOperator *op, uint32_t parallelism) {
     return op->most_per_s > 0 ? fmin(rate, op->most_per_s / parallelism) : rate;
 }
 
-/* Deals out the key groups as Flink does, and counts those of the instance that gets most. */
+/* Flink deals out the key groups in runs whose lengths differ by one at most. */
 double paper_top_share(const PaperOperator *op, uint32_t parallelism) {
-    uint32_t most = 0;
-    for (uint32_t group = 0, run = 0; group < op->key_groups; group++) {
-        bool is_same = group > 0 && group * parallelism / op->key_groups ==
-                                        (group - 1) * parallelism / op->key_groups;
-        run = is_same ? run + 1 : 1;
-        most = MAX(most, run);
-    }
+    uint32_t most = op->key_groups / parallelism;
+    while (most * parallelism < op->key_groups)
+        most++;
     double even = op->key_groups ? (double)most / op->key_groups : 1.0 / parallelism;
     return op->hot_share + (1 - op->hot_share) * even;
 }

@@ -547,6 +547,131 @@ static void test_a_command_that_fails_or_does_nothing_is_not_run_to_withdraw(voi
     assert_said_once(rig, "not rescaled in time; no new try");
 }
 
+static SimulatedJob *use_timers(Rig *rig, double period_s, uint32_t parallelism) {
+    rig->job->is_listed = false;
+    rig->job = simulated_submit(&rig->cluster, "timers",
+        (PaperJob){3, {{1, .rate = 1e4}, {1, .rate = 1e4}, {parallelism, .rate = 20}}, .arriving_per_s = 100});
+    rig->job->period_s = period_s;
+    return rig->job;
+}
+
+static void test_timers_are_measured_over_their_period(void **state) {
+    Rig *rig = *state;
+    use_timers(rig, 240, 8);
+    assert_steps(rig, 6 * HOUR_S, "");
+    assert_true(isnan(said_s(rig, "may need a change", 0)));
+}
+
+static void test_a_job_with_timers_gets_what_its_mean_load_needs(void **state) {
+    Rig *rig = *state;
+    SimulatedJob *job = use_timers(rig, 120, 14);
+    AT(2 * HOUR_S, job->flow.arriving_per_s, 130);
+    assert_true(run_on(rig, NULL, 2 * HOUR_S));
+    assert_in_range(job->flow.operators[2].parallelism, 7, 8);
+    assert_int_equal(job->rescales, 1);
+    AT(2 * HOUR_S + 10, job->flow.arriving_per_s, 250);
+    assert_true(run_on(rig, NULL, HOUR_S));
+    assert_in_range(job->flow.operators[2].parallelism, 15, 20);
+    assert_true(job->rescales <= 3);
+}
+
+static void test_an_asynchronous_operator_is_sized_by_what_it_took_when_full(void **state) {
+    Rig *rig = *state;
+    rig->job->flow.operators[1].is_async = true;
+    start_at(rig->job, 12);
+    assert_steps(rig, HOUR_S, "");
+    AT(HOUR_S, rig->job->flow.arriving_per_s, 300);
+    AT(3 * HOUR_S, rig->job->flow.arriving_per_s, 100);
+    assert_steps(rig, 4 * HOUR_S, "rescale 21, rescaled, rescale 7, rescaled");
+}
+
+static void test_rare_records_do_not_keep_a_job_large(void **state) {
+    Rig *rig = *state;
+    start_at(rig->job, 12);
+    rig->job->flow.arriving_per_s = 0;
+    for (int at_s = 60; at_s < HOUR_S; at_s += 120) {
+        AT(at_s, rig->job->flow.arriving_per_s, 1.0 / 3);
+        AT(at_s + 3, rig->job->flow.arriving_per_s, 0);
+    }
+    assert_steps(rig, HOUR_S, "rescale 1, rescaled");
+}
+
+static void test_a_job_that_gets_nothing_keeps_its_size(void **state) {
+    Rig *rig = *state;
+    start_at(rig->job, 12);
+    AT(120, rig->job->flow.arriving_per_s, 0);
+    assert_steps(rig, 3 * HOUR_S, "");
+}
+
+static void test_a_growing_backlog_is_met_within_an_interval_and_in_one_step(void **state) {
+    Rig *rig = *state;
+    start_at(rig->job, 7);
+    AT(615, rig->job->flow.arriving_per_s, 200);
+    assert_steps(rig, HOUR_S, "rescale 14, rescaled");
+    assert_in_range(said_s(rig, "rescale:", 0), 615, 615 + 30);
+}
+
+static void test_an_overload_far_shorter_than_a_restart_is_sat_out(void **state) {
+    Rig *rig = *state;
+    rig->job->restart_s = 240;
+    AT(HOUR_S, rig->job->flow.arriving_per_s, 200);
+    AT(HOUR_S + 45, rig->job->flow.arriving_per_s, 100);
+    assert_steps(rig, 2 * HOUR_S, "rescale 7, rescaled");
+    assert_said_once(rig, "much less than the 4 min");
+}
+
+/* 7 of 14 slots make up for a job that is 240 s / 0.3 behind in 1,600 s. */
+static void test_a_shrink_waits_until_it_would_have_paid_for_the_measured_restart(void **state) {
+    Rig *rig = *state;
+    use_history(rig);
+    rig->job->restart_s = 240;
+    rig->job->flow.arriving_per_s = 200;
+    assert_steps(rig, 3 * HOUR_S, "rescale 14, rescaled");
+    rig->job->flow.arriving_per_s = 100;
+    assert_steps(rig, HOUR_S, "rescale 7, rescaled");
+    assert_near(said_s(rig, "rescale:", 0) - 3 * HOUR_S, 1600, 60);
+    assert_said_once(rig, "not yet worth a restart");
+}
+
+static void test_a_shrink_that_frees_no_slot_is_not_made(void **state) {
+    Rig *rig = *state;
+    start_at(rig->job, 7);
+    rig->job->requested[0] = rig->job->flow.operators[0].parallelism = 4;
+    assert_steps(rig, 3 * HOUR_S, "");
+}
+
+static void test_an_hourly_swing_is_not_chased(void **state) {
+    Rig *rig = *state;
+    start_at(rig->job, 7);
+    for (int at_s = 0; at_s < 6 * HOUR_S; at_s += 60)
+        AT(at_s, rig->job->flow.arriving_per_s, 100 + 50 * sin(at_s * 6.2832 / HOUR_S));
+    assert_true(run_on(rig, NULL, 6 * HOUR_S));
+    assert_int_equal(rig->job->rescales, 1);
+    assert_true(said_s(rig, "too large for now", 0) > 0);
+}
+
+static void add_peak(Rig *rig, int day) {
+    AT((24 * day + 9) * HOUR_S, rig->job->flow.arriving_per_s, 300);
+    AT((24 * day + 11) * HOUR_S, rig->job->flow.arriving_per_s, 100);
+}
+
+static void test_it_grows_before_a_peak_that_its_history_has_seen_on_two_days(void **state) {
+    Rig *rig = *state;
+    use_history(rig);
+    start_at(rig->job, 7);
+    rig->options.interval_s = 600;
+    rig->cluster.least_sleep_s = 30;
+    for (int day = 0; day < 3; day++)
+        add_peak(rig, day);
+    assert_true(run_on(rig, NULL, 48 * HOUR_S));
+    assert_true(isnan(said_s(rig, "before a peak", 0)));
+    rig->options.interval_s = 60;
+    rig->job->worst_backlog = 0;
+    assert_steps(rig, 10 * HOUR_S, "rescale 21, rescaled");
+    assert_in_range(57 * HOUR_S - said_s(rig, "must grow before a peak: every 24 h", 0), 60, 900);
+    assert_true(rig->job->worst_backlog <= 100 * 30);
+}
+
 static bool note_job(void *context, const Snapshot *snapshot, Error *error) {
     (void)error;
     Rig *rig = context;
@@ -614,6 +739,17 @@ int main(void) {
         TEST(test_a_command_may_bring_the_job_back_under_another_id),
         TEST(test_a_command_that_loses_the_job_is_an_error),
         TEST(test_a_command_that_fails_or_does_nothing_is_not_run_to_withdraw),
+        TEST(test_timers_are_measured_over_their_period),
+        TEST(test_a_job_with_timers_gets_what_its_mean_load_needs),
+        TEST(test_an_asynchronous_operator_is_sized_by_what_it_took_when_full),
+        TEST(test_rare_records_do_not_keep_a_job_large),
+        TEST(test_a_job_that_gets_nothing_keeps_its_size),
+        TEST(test_a_growing_backlog_is_met_within_an_interval_and_in_one_step),
+        TEST(test_an_overload_far_shorter_than_a_restart_is_sat_out),
+        TEST(test_a_shrink_waits_until_it_would_have_paid_for_the_measured_restart),
+        TEST(test_a_shrink_that_frees_no_slot_is_not_made),
+        TEST(test_an_hourly_swing_is_not_chased),
+        TEST(test_it_grows_before_a_peak_that_its_history_has_seen_on_two_days),
         TEST(test_a_recording_follows_a_name_across_gaps_and_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,7 @@ static int tear_down(void **state) {
 static bool add_entry(History *history, double time_s, const char *action) {
     EntryOperator operators[] = {{"a", "a", 1, 1, 5, NAN, NAN, "one"},
                                  {"b", "b", 1, 2, 5, 4, 1, "two"}};
-    Entry entry = {time_s, "id", "job", action, "reason", 5, {operators, 2, 2}, NULL};
+    Entry entry = {time_s, "id", "job", action, "reason", 5, .operators = {operators, 2, 2}};
     return history_add_entry(history, &entry, &(Error){0});
 }
 
@@ -55,8 +55,8 @@ static void test_it_stays_bounded_and_drops_decisions_last(void **state) {
     History *history = history_open(rig->path, 1e5, &(Error){0});
     assert_true(add_entry(history, 0, "rescale"));
     for (int i = 0; i < 2000; i++) {
-        assert_true(
-            history_add_window(history, paper_measure(&rig->job), (Curve[2]){0}, &(Error){0}));
+        assert_true(history_add_window(history, paper_measure(&rig->job), (Curve[2]){0}, NULL,
+                                       &(Error){0}));
         assert_true(add_entry(history, 1 + i, "hold"));
     }
     history_close(history);
@@ -78,7 +78,7 @@ static void test_curves_outlive_the_program(void **state) {
     written[1].floor = (Floor){3, 40, 5};
     written[1].sustained = (SeenRate){60, 6};
     History *history = history_open(rig->path, 1e6, &(Error){0});
-    assert_true(history_add_window(history, window, written, &(Error){0}));
+    assert_true(history_add_window(history, window, written, NULL, &(Error){0}));
     history_close(history);
     history = history_open(rig->path, 0, &(Error){0});
     assert_true(history_read_curves(history, window, read, &(Error){0}));
@@ -110,19 +110,19 @@ static void test_curves_stay_with_their_job(void **state) {
     window->cluster_id = "production";
     window->job_name = "orders";
     window->job_id = "one";
-    assert_true(history_add_window(history, window, written, &(Error){0}));
+    assert_true(history_add_window(history, window, written, NULL, &(Error){0}));
     assert_true(knows(history, *window, "redeployed", "orders", "production"));
     assert_true(knows(history, *window, "one", "orders", NULL));
     assert_true(knows(history, *window, "one", "orders", "production by another URL"));
     assert_false(knows(history, *window, "another", "orders", "staging"));
     window->job_id = "00000000000000000000000000000000";
-    assert_true(history_add_window(history, window, written, &(Error){0}));
+    assert_true(history_add_window(history, window, written, NULL, &(Error){0}));
     assert_false(knows(history, *window, window->job_id, "orders", "staging"));
     assert_false(knows(history, *window, "another", "orders", NULL));
 
     window->job_name = "Flink Streaming Job";
     window->job_id = "two";
-    assert_true(history_add_window(history, window, written, &(Error){0}));
+    assert_true(history_add_window(history, window, written, NULL, &(Error){0}));
     assert_true(knows(history, *window, "two", window->job_name, "production"));
     assert_false(knows(history, *window, "another", window->job_name, "production"));
     history_close(history);

@@ -75,6 +75,8 @@ static bool gap_matters(const Sizing *sizing, uint32_t v) {
         return is_beyond && is_stated && !vertex_is_source(vertex);
     case GAP_WAITS_TWICE:
         return is_beyond && is_fed_by_a_window(topology, vertex);
+    case GAP_LONE_BURST:
+        return is_beyond || sizing->parallelism[v] > vertex->parallelism;
     case GAP_FAILURES:
     case GAP_SILENT:
         return is_beyond && is_stated;

@@ -1,5 +1,6 @@
 #include "analysis/scaling/controller.h"
 
+#include "analysis/scaling/loads.h"
 #include "analysis/scaling/meter.h"
 #include "analysis/scaling/planner.h"
 #include "analysis/scaling/trial.h"
@@ -11,6 +12,9 @@ static const double LONGEST_PAUSE_S = 120;
 /* Nor can windows that are further apart than this judge a step between them. */
 static const double LONGEST_STEP_S = 900;
 static const double RECALLED_WINDOW_S = 10, RECALLED_WARM_UP_S = 5;
+/* An overload that has lasted for less than this part of a restart may be cheaper to sit out. */
+static const double BRIEF_OVERLOAD = 0.25;
+static const double LEAST_SPARE_CAPACITY = 0.1;
 
 bool controller_knows(const Controller *controller, const Topology *topology) {
     if (controller->count != topology->vertices.count)
@@ -31,6 +35,8 @@ bool controller_adopt(Controller *controller, const Topology *topology) {
     if (controller->arena.exhausted)
         return false;
     controller->count = count;
+    controller->foresight.past.days.slot_s = LOAD_LOG_SLOT_S;
+    controller->foresight.recent.slot_s = foresight_slot_s(controller->rules->scale_down_delay_s);
     for (size_t v = 0; v < count; v++)
         controller->memories[v].id =
             arena_copy(&controller->arena, slice_of(topology->vertices.items[v].id));
@@ -39,7 +45,8 @@ bool controller_adopt(Controller *controller, const Topology *topology) {
 
 void controller_free(Controller *controller) {
     arena_free(&controller->arena);
-    *controller = (Controller){.rules = controller->rules};
+    *controller =
+        (Controller){.rules = controller->rules, .keeps_advice = controller->keeps_advice};
 }
 
 static void forget_streaks(Controller *controller) {
@@ -81,8 +88,10 @@ static void learn(Controller *controller, const Window *window, Arena *arena) {
     const Evidence *evidence = evidence_of(arena, window, controller->curves);
     for (uint32_t v = 0; evidence && v < controller->count; v++)
         evidence_remember(window, v, evidence[v].gap, &controller->curves[v]);
-    if (window->run != controller->run)
+    if (window->run != controller->run && !controller->keeps_advice)
         controller_drop_advice(controller);
+    if (window->restart_s > 0)
+        controller->foresight.past.restart_s = window->restart_s;
     controller->run = window->run;
     controller->last_end_s = window->end_s;
 }
@@ -92,6 +101,37 @@ static void learn(Controller *controller, const Window *window, Arena *arena) {
 static uint32_t base_of(const DecisionRound *round, uint32_t v) {
     uint32_t advised = round->controller->memories[v].advised;
     return advised ? advised : round->vertices[v].parallelism;
+}
+
+/* By how much that rate exceeds the present one. */
+static double rise_to(const ScalePlan *plan, double per_s) {
+    return per_s > plan->target_per_s && plan->target_per_s > 0 ? per_s / plan->target_per_s : 1;
+}
+
+/* Sizes the operators for the load to come, and leaves their present load in the plan. A rate that
+ * is only a guess teaches nothing: catching up would pass for a peak. */
+static bool look_ahead(const DecisionRound *round, Arena *arena, const Goal *goal) {
+    Decision *decision = round->decision;
+    ScalePlan *plan = &decision->plan;
+    if (plan->arrival != ARRIVAL_BACKLOG && plan->arrival != ARRIVAL_OBSERVED)
+        return true;
+    decision->outlook = foresight_add(&round->controller->foresight, round->window->end_s,
+                                      plan->target_per_s, goal->restart_s);
+    double rise = rise_to(plan, plan->ahead_per_s = decision->outlook.ahead_per_s);
+    if (rise <= PLAN_TOLERANCE)
+        return true;
+    ScalePlan ahead = plan_loads(arena, round->window, goal, round->controller->curves);
+    for (size_t v = 0; !arena->exhausted && v < round->controller->count; v++)
+        ahead.operators[v].load_per_s *= rise;
+    if (arena->exhausted || !plan_settle(arena, goal, &ahead))
+        return false;
+    for (size_t v = 0; v < round->controller->count; v++) {
+        Planned *op = &plan->operators[v];
+        if (ahead.operators[v].recommended > op->recommended)
+            op->why = WHY_FORESEEN;
+        op->recommended = ahead.operators[v].recommended;
+    }
+    return true;
 }
 
 /* Why the operator should change from its base, or VERDICT_IN_BAND. */
@@ -108,11 +148,25 @@ static Verdict complaint_of(const DecisionRound *round, uint32_t v) {
         return VERDICT_TOO_BUSY;
     if (op->recommended > base && op->load_per_s + op->backlog_per_s > capacity * PLAN_TOLERANCE)
         return VERDICT_BACKLOG;
-    if (op->recommended < base && busy < goal->least_utilization)
+    const Outlook *outlook = &round->decision->outlook;
+    if (op->recommended > base &&
+        busy * rise_to(round->plan, outlook->soon_per_s) > goal->most_utilization * PLAN_TOLERANCE)
+        return VERDICT_PEAK_AHEAD;
+    if (op->recommended < base &&
+        busy * rise_to(round->plan, outlook->ahead_per_s) < goal->least_utilization)
         return VERDICT_TOO_IDLE;
+    /* The last step did not miss because a higher load has been foreseen since. */
+    if (op->recommended > base && op->why == WHY_FORESEEN && busy <= goal->utilization)
+        return VERDICT_IN_BAND;
     double off = fabs((double)op->recommended - base);
     return round->controller->is_settling && off > MAX(1, 0.1 * op->recommended) ? VERDICT_SETTLING
                                                                                  : VERDICT_IN_BAND;
+}
+
+static bool has_nothing_to_do(const DecisionRound *round, uint32_t v) {
+    const Planned *op = &round->plan->operators[v];
+    return op->why == WHY_NO_RECORDS && round->plan->target_per_s == 0 &&
+           round->window->rates[v].peak_busy < round->rules->goal.least_utilization;
 }
 
 static void note_complaint(const DecisionRound *round, uint32_t v, Verdict complaint, Verdict bar) {
@@ -123,8 +177,16 @@ static void note_complaint(const DecisionRound *round, uint32_t v, Verdict compl
     /* What is recommended during a catch-up includes the backlog, and should not be remembered. */
     if (bar == VERDICT_CATCHING_UP && complaint != VERDICT_OUT_OF_BOUNDS)
         memory->low_streak = 0;
+    /* Where records are rare, a window without one says nothing against shrinking. */
+    if (complaint == VERDICT_IN_BAND && has_nothing_to_do(round, v)) {
+        memory->high_streak = 0;
+        return;
+    }
+    double start_s = round->window->end_s - known_or(round->window->span_s, 0);
     if (is_low && !memory->low_streak)
-        memory->low_since_s = round->window->end_s - known_or(round->window->span_s, 0);
+        memory->low_since_s = start_s;
+    if (is_high && !memory->high_streak)
+        memory->high_since_s = start_s;
     /* The first window gives way to the second, since the load fell in the middle of it. */
     memory->low_peak = memory->low_streak < 2 ? recommended : MAX(memory->low_peak, recommended);
     memory->high_streak = is_high ? memory->high_streak + 1 : 0;
@@ -151,15 +213,19 @@ static Verdict bar_to_shrinking(const DecisionRound *round) {
 static Verdict weigh(const DecisionRound *round, uint32_t v, Verdict complaint, Verdict bar) {
     const VertexMemory *memory = &round->controller->memories[v];
     if (complaint == VERDICT_IN_BAND)
-        return complaint;
+        return memory->low_streak ? VERDICT_DELAYED : complaint;
     if (memory->low_streak && complaint != VERDICT_OUT_OF_BOUNDS) {
         if (bar != VERDICT_IN_BAND)
             return bar;
         if (round->window->end_s - memory->low_since_s < round->rules->scale_down_delay_s)
             return VERDICT_DELAYED;
     }
-    return MAX(memory->high_streak, memory->low_streak) < round->rules->activation
-               ? VERDICT_CONFIRMING
+    if (MAX(memory->high_streak, memory->low_streak) < round->rules->activation)
+        return VERDICT_CONFIRMING;
+    bool is_brief =
+        round->window->end_s - memory->high_since_s < BRIEF_OVERLOAD * round->decision->restart_s;
+    return is_brief && (complaint == VERDICT_TOO_BUSY || complaint == VERDICT_BACKLOG)
+               ? VERDICT_BRIEF
                : complaint;
 }
 
@@ -238,6 +304,28 @@ static void apply_target_ratio(const DecisionRound *round) {
     conclude(round, is_confirmed ? VERDICT_TARGET_RATIO : VERDICT_CONFIRMING, culprit);
 }
 
+/* A restart takes all of the job's slots for as long as the job is behind for it. A shrink is worth
+ * that once it would have saved as much. If the load then comes back, no more than that is lost. */
+static bool pays_for_itself(const DecisionRound *round, Arena *arena, uint32_t slots_after) {
+    const Decision *decision = round->decision;
+    uint32_t *before = ARENA_NEW(arena, uint32_t, round->controller->count);
+    if (!before || round->rules->scale_down_delay_s == 0 ||
+        (decision->verdict != VERDICT_TOO_IDLE && decision->verdict != VERDICT_SETTLING))
+        return true;
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        before[v] = base_of(round, v);
+        if (round->controller->memories[v].high_streak >= round->rules->activation ||
+            before[v] > round->plan->operators[v].most)
+            return true;
+    }
+    double slots = topology_slots(arena, &round->window->topology, before);
+    double behind_s =
+        decision->restart_s / MAX(1 - round->rules->goal.utilization, LEAST_SPARE_CAPACITY);
+    double low_s =
+        round->window->end_s - round->controller->memories[decision->culprit].low_since_s;
+    return slots > slots_after && (slots - slots_after) * low_s >= slots * behind_s;
+}
+
 /* What can still stop a decision to rescale. */
 static void check_step(const DecisionRound *round, Arena *arena, const Goal *goal) {
     Decision *decision = round->decision;
@@ -250,12 +338,33 @@ static void check_step(const DecisionRound *round, Arena *arena, const Goal *goa
     uint32_t slots = topology_slots(arena, topology, decision->to);
     if (!changes)
         conclude(round, VERDICT_IN_BAND, NO_ID);
+    else if (!pays_for_itself(round, arena, slots))
+        decision->verdict = VERDICT_NOT_WORTH_IT;
     else if (goal->slots && slots > MAX(goal->slots, topology_slots(arena, topology, NULL)))
         decision->verdict = VERDICT_NO_SLOTS;
     else if (quiet_covers(&round->rules->quiet, round->window->end_s))
         decision->verdict = VERDICT_QUIET;
     /* If there is no way back, the usual rules must take over. */
     round->controller->is_on_trial &= decision->verdict != VERDICT_NO_SLOTS;
+}
+
+/* Leaves all as it is, and finds what is most worth saying about that. */
+static void hold(const DecisionRound *round) {
+    Decision *decision = round->decision;
+    for (uint32_t v = 0; v < round->controller->count; v++) {
+        decision->to[v] = base_of(round, v);
+        if (decision->verdict == VERDICT_IN_BAND &&
+            decision->to[v] != round->vertices[v].parallelism)
+            decision->verdict = VERDICT_ADVICE_STANDS;
+    }
+    for (uint32_t v = 0; decision->verdict == VERDICT_IN_BAND && v < round->controller->count;
+         v++) {
+        Why why = round->plan->operators[v].why;
+        if ((why_restrains(why) || why == WHY_FORESEEN) &&
+            plan_utilization(round->plan, v, decision->to[v]) <
+                round->rules->goal.least_utilization)
+            conclude(round, why == WHY_FORESEEN ? VERDICT_FORESEEN : VERDICT_RESTRAINED, v);
+    }
 }
 
 bool controller_decide(Controller *controller, const Window *window, Arena *arena,
@@ -270,7 +379,11 @@ bool controller_decide(Controller *controller, const Window *window, Arena *aren
     if (!goal.slots && !isnan(window->cluster.free_slots))
         goal.slots =
             topology_slots(arena, &window->topology, NULL) + (uint32_t)window->cluster.free_slots;
-    *decision = (Decision){.culprit = NO_ID, .to = ARENA_NEW(arena, uint32_t, controller->count)};
+    double restart_s = rules->knows_restart ? goal.restart_s : controller->foresight.past.restart_s;
+    goal.restart_s = restart_s > 0 ? restart_s : goal.restart_s;
+    *decision = (Decision){.culprit = NO_ID,
+                           .to = ARENA_NEW(arena, uint32_t, controller->count),
+                           .restart_s = restart_s};
     if (!plan_make(arena, window, &goal, controller->curves, &decision->plan))
         return false;
     DecisionRound round = {controller,      rules,   window, window->topology.vertices.items,
@@ -279,6 +392,8 @@ bool controller_decide(Controller *controller, const Window *window, Arena *aren
         controller->memories[v].parallelism = round.vertices[v].parallelism;
         controller->memories[v].capacity = decision->plan.operators[v].capacity;
     }
+    if (!look_ahead(&round, arena, &goal))
+        return false;
     if (has_foreign_step)
         learn_from_foreign_step(&round);
     if (!undo_stalling_shrinks(&round) && (!controller->is_on_trial || !try_last_step(&round))) {
@@ -290,16 +405,8 @@ bool controller_decide(Controller *controller, const Window *window, Arena *aren
         decision->advised = controller->memories[decision->culprit].advised;
         check_step(&round, arena, &goal);
     }
-    for (uint32_t v = 0; !verdict_acts(decision->verdict) && v < controller->count; v++) {
-        decision->to[v] = base_of(&round, v);
-        if (decision->verdict == VERDICT_IN_BAND &&
-            decision->to[v] != round.vertices[v].parallelism)
-            decision->verdict = VERDICT_ADVICE_STANDS;
-    }
-    for (uint32_t v = 0; decision->verdict == VERDICT_IN_BAND && v < controller->count; v++)
-        if (why_restrains(decision->plan.operators[v].why) &&
-            plan_utilization(&decision->plan, v, decision->to[v]) < goal.least_utilization)
-            conclude(&round, VERDICT_RESTRAINED, v);
+    if (!verdict_acts(decision->verdict))
+        hold(&round);
     return !arena->exhausted;
 }
 

@@ -1,6 +1,7 @@
 /* What the controller goes by, what it remembers, and what it decides. */
 #pragma once
 
+#include "analysis/scaling/foresight.h"
 #include "analysis/scaling/plan.h"
 #include "analysis/scaling/quiet.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     double lag_threshold_s;       /* nothing shrinks while a source is further behind */
     double target_ratio;          /* DS2's; 0: off */
     QuietPeriods quiet;
+    bool knows_restart; /* the goal's time for one was stated, so none is measured */
 } Rules;
 
 typedef enum {
@@ -21,6 +23,8 @@ typedef enum {
     VERDICT_LIMITED, /* the culprit is out of the band, and parallelism cannot or may not fix it */
     VERDICT_CONFIRMING,
     VERDICT_DELAYED,
+    VERDICT_BRIEF,        /* the overload has lasted for far less than a restart would */
+    VERDICT_NOT_WORTH_IT, /* a shrink has not yet been right for long enough to pay for itself */
     VERDICT_CATCHING_UP,
     VERDICT_SHORT_WINDOW,
     VERDICT_NO_CHECKPOINT,
@@ -28,9 +32,11 @@ typedef enum {
     VERDICT_NO_SLOTS,
     VERDICT_ADVICE_STANDS,
     VERDICT_RESTRAINED, /* the culprit looks too large, but may not be */
+    VERDICT_FORESEEN,   /* it is too large for now, but not for the load to come */
     /* From here on, the job should be rescaled. */
     VERDICT_TOO_BUSY,
     VERDICT_BACKLOG,
+    VERDICT_PEAK_AHEAD,
     VERDICT_TOO_IDLE,
     VERDICT_OUT_OF_BOUNDS,
     VERDICT_SETTLING, /* the last step missed */
@@ -46,6 +52,8 @@ typedef struct {
     uint32_t culprit; /* the vertex that it is about, or NO_ID */
     uint32_t advised; /* the culprit's parallelism by the advice that stands, or 0 */
     uint32_t *to;     /* each vertex's parallelism afterwards */
+    Outlook outlook;
+    double restart_s; /* stated or measured; else 0 */
 } Decision;
 
 /* What is remembered of one vertex. */
@@ -53,7 +61,7 @@ typedef struct {
     const char *id;
     uint32_t advised;                 /* 0: no advice stands */
     uint32_t high_streak, low_streak; /* windows in a row that asked for more, or fewer */
-    double low_since_s;
+    double high_since_s, low_since_s;
     uint32_t low_peak;    /* the most that those windows recommended */
     uint32_t parallelism; /* in the last window */
     Capacity capacity;
@@ -67,6 +75,8 @@ typedef struct {
 /* Set `rules` and zero the rest. */
 typedef struct {
     const Rules *rules;
+    bool keeps_advice; /* whatever becomes of the job; it may be set too */
+    Foresight foresight;
     Arena arena;
     size_t count;
     VertexMemory *memories;

@@ -51,6 +51,8 @@ static Gap gap_of(const Window *window, uint32_t v, const Curve *curve, bool has
         return GAP_WATERMARK;
     if (window->span_s < 0.75 * vertex->period_s)
         return GAP_BETWEEN_FIRINGS;
+    if (isnan(rates->burst_period_s))
+        return GAP_LONE_BURST;
     if (rates->is_silent)
         return GAP_SILENT;
     if (window->failed_s > 0 && window->end_s - window->failed_s < FAILURE_MEMORY_S)
@@ -172,6 +174,11 @@ const char *evidence_gap_text(Arena *arena, const Window *window, uint32_t verte
                             seconds_text(FAILURE_MEMORY_S).text);
     case GAP_SILENT:
         return arena_printf(arena, "%s took records and emitted none", it);
+    case GAP_LONE_BURST:
+        return arena_printf(arena,
+                            "%s emitted its records in one burst, as timers do, so measure until "
+                            "the next has ended",
+                            it);
     case GAP_BETWEEN_FIRINGS:
         return arena_printf(arena,
                             "%s has a window that fires only every %s, so measure for longer", it,

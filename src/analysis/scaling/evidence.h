@@ -22,6 +22,7 @@ typedef enum {
     GAP_FAILURES,
     GAP_SILENT,
     GAP_BETWEEN_FIRINGS,
+    GAP_LONE_BURST,
     GAP_WATERMARK
 } Gap;
 

@@ -1,5 +1,6 @@
 #include "analysis/scaling/meter.h"
 
+#include "analysis/scaling/capacity.h"
 #include "analysis/scaling/rates.h"
 
 #include <math.h>
@@ -11,6 +12,15 @@ static const double LONGEST_SCRAPE_GAP_S = 150, LONGEST_GAP_STEPS = 2.5;
 /* An age is a sum of three counters that are read one after another. */
 static const double AGE_JITTER_S = 0.05;
 static const double SIZE_WARM_UP_S = 30, SHORTEST_PART_S = 5, MOST_PARTS = 10, LONGEST_BURST_S = 60;
+/* Of what arrives, the part that stays behind in a surge. Less may be a consumer's fetching. */
+static const double SURGE = 0.1;
+/* A short window, in intervals. What stalls the job now and then must be a small part of it. */
+static const double SHORT_WINDOW = 1.0 / 3, STALLS_IN_A_WINDOW = 5;
+/* An operator that is blocked for more may not end a burst cleanly, which can hide that much of its
+ * output. */
+static const double OFTEN_BLOCKED = 0.3, MOST_HIDDEN_OUTPUT = 1.35;
+/* A longer pause is an outage, or a gap in the samples. */
+static const double LONGEST_RESTART_S = 1800;
 
 typedef enum {
     CHANGE_NONE, /* for some instance at least */
@@ -94,6 +104,32 @@ static double span_since(const CounterReading *reading, const Snapshot *snapshot
     return age_of(snapshot) - counters_mean_age_s(reading->counters.items, reading->counters.count);
 }
 
+static bool surges(const CounterReading *before, const Snapshot *now) {
+    double taken = 0, left = 0;
+    for (size_t v = 0; v < before->intakes.count; v++) {
+        taken += known_or(now->intakes[v].records - before->intakes.items[v].records, 0);
+        left += known_or(now->intakes[v].backlog - before->intakes.items[v].backlog, 0);
+    }
+    for (size_t i = 0; left > SURGE * (taken + left) && i < now->counters.count; i++) {
+        const Counters *old = &before->counters.items[i], *new = &now->counters.items[i];
+        if (new->busy_s - old->busy_s >= SATURATED *(counters_age_s(new) - counters_age_s(old)))
+            return true;
+    }
+    return false;
+}
+
+/* An answer is older than it seems, so the new run began no later than any of them says. */
+static void time_restart(RateMeter *meter, const Snapshot *snapshot) {
+    if (meter->instances && meter->instances != snapshot->counters.count &&
+        meter->step_s <= LONGEST_GAP_S) {
+        meter->stopped_s = meter->seen_s;
+        meter->restart_s = INFINITY;
+    }
+    double pause_s = snapshot->time_s - snapshot_youngest_s(snapshot) - meter->stopped_s;
+    if (meter->stopped_s > 0 && pause_s > 0)
+        meter->restart_s = MIN(meter->restart_s, pause_s);
+}
+
 /* Returns METER_READY if the snapshot is new for every instance. Drops the window's start if the
  * snapshot does not continue from it. `step_s` is then how far the counters moved. */
 static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step_s) {
@@ -113,6 +149,7 @@ static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step
     if (snapshot->run != meter->run && meter->step_s == 0 &&
         meter->instances == snapshot->counters.count)
         meter->restarted_s = snapshot->time_s;
+    time_restart(meter, snapshot);
     meter->instances = snapshot->counters.count;
     meter->run = snapshot->run;
     meter->seen_s = snapshot->time_s;
@@ -123,40 +160,119 @@ static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step
                                                                                : METER_MEASURING;
     *step_s = span_since(&meter->latest, snapshot);
     meter->moved_s = snapshot->time_s;
+    meter->is_surging = change == CHANGE_ALL_MOVED && surges(&meter->latest, snapshot);
+    meter->beat = cadence_add(&meter->cadence, &meter->arena, snapshot, change == CHANGE_ALL_MOVED);
     keep(&meter->arena, &meter->latest, snapshot);
     if (change == CHANGE_ALL_MOVED)
         return METER_READY;
-    meter->start.counters.count = 0;
+    meter->start.counters.count = meter->burst_end.counters.count = meter->short_windows = 0;
+    meter->is_calm = false;
     return METER_MEASURING;
+}
+
+static void open_window(RateMeter *meter, const Snapshot *snapshot) {
+    keep(&meter->arena, &meter->start, snapshot);
+    meter->starts_at_burst_end = meter->beat.has_ended;
+}
+
+static bool may_hurry(const RateMeter *meter, const Snapshot *snapshot) {
+    double short_s = SHORT_WINDOW * meter->interval_s;
+    bool may = meter->hurried_windows && meter->is_calm && meter->beat.period_s == 0 &&
+               !meter->beat.is_under_way;
+    for (size_t v = 0; may && v < snapshot->topology.vertices.count; v++)
+        may = snapshot->topology.vertices.items[v].period_s <= short_s / STALLS_IN_A_WINDOW &&
+              (!snapshot->strains || snapshot->strains[v].stall_s <= short_s / STALLS_IN_A_WINDOW);
+    return may;
+}
+
+/* The window goes back to the end of the burst before. If there was none, it holds a burst but not
+ * all the records that led to it, so it begins anew. */
+static bool ends_with_burst(RateMeter *meter, const Snapshot *snapshot, double wanted_s) {
+    CounterReading *last = &meter->burst_end;
+    if (!last->counters.count || span_since(last, snapshot) > 2 * LONGEST_PERIOD_S) {
+        open_window(meter, snapshot);
+        return false;
+    }
+    double cycle_s = span_since(last, snapshot);
+    if (!meter->starts_at_burst_end) {
+        CounterReading other = meter->start;
+        meter->start = *last;
+        *last = other;
+        meter->starts_at_burst_end = true;
+    }
+    return span_since(&meter->start, snapshot) + cycle_s / 2 >= wanted_s;
+}
+
+/* It does unless the next would come closer. */
+static bool ends_window(RateMeter *meter, const Snapshot *snapshot, double step_s) {
+    const Beat *beat = &meter->beat;
+    double longest_s = meter->is_prompt ? meter->interval_s : LONGEST_PERIOD_S;
+    bool heeds_beat = beat->period_s > 0 ? beat->period_s <= longest_s : !meter->is_prompt;
+    double period_s = MAX(snapshot_period_s(snapshot, longest_s), heeds_beat ? beat->period_s : 0);
+    double wanted_s = meter->short_windows ? SHORT_WINDOW * meter->interval_s
+                      : period_s > 0       ? ceil(meter->interval_s / period_s) * period_s
+                                           : meter->interval_s;
+    if (heeds_beat && beat->has_ended)
+        return ends_with_burst(meter, snapshot, wanted_s);
+    double span_s = span_since(&meter->start, snapshot);
+    if (heeds_beat && (beat->is_locked ? span_s < wanted_s + beat->period_s
+                                       : beat->is_under_way && span_s < longest_s))
+        return false;
+    return span_s + MIN(step_s, wanted_s / 2) / 2 >= wanted_s;
+}
+
+static void add_beat(const Beat *beat, Window *window) {
+    if (beat->period_s == 0)
+        return;
+    Rates *rates = &window->rates[beat->vertex];
+    rates->burst_period_s = beat->period_s;
+    window->period_s = MAX(window->period_s, beat->period_s);
+    if (rates->blocked > OFTEN_BLOCKED && beat->least_selectivity > rates->selectivity)
+        rates->selectivity = MIN(beat->least_selectivity, MOST_HIDDEN_OUTPUT * rates->selectivity);
+}
+
+static MeterState measure(RateMeter *meter, const Snapshot *snapshot, double step_s, Arena *arena,
+                          Window *window) {
+    if (!meter->start.counters.count) {
+        if (snapshot_youngest_s(snapshot) < meter->warm_up_s)
+            return METER_WARMING_UP;
+        open_window(meter, snapshot);
+        return METER_MEASURING;
+    }
+    /* What came before the surge would only hide how high the load is now. */
+    if (meter->is_surging && may_hurry(meter, snapshot)) {
+        open_window(meter, snapshot);
+        meter->short_windows = meter->hurried_windows;
+        meter->is_calm = false;
+        return METER_MEASURING;
+    }
+    if (!ends_window(meter, snapshot, step_s) ||
+        !window_since(arena, &meter->start, snapshot, window))
+        return METER_MEASURING;
+    window->failed_s = fmax(window->failed_s, meter->restarted_s);
+    window->restart_s = meter->restart_s <= LONGEST_RESTART_S ? meter->restart_s : 0;
+    add_beat(&meter->beat, window);
+    meter->is_calm = !meter->is_surging && !meter->short_windows;
+    meter->short_windows -= meter->short_windows > 0;
+    meter->stopped_s = 0;
+    Checkpoints earlier = meter->start.checkpoints;
+    open_window(meter, snapshot);
+    /* One that expires takes many windows to do so. It counts until another completes. */
+    if (window->checkpoints.completed == 0)
+        meter->start.checkpoints = earlier;
+    return METER_READY;
 }
 
 MeterState meter_add(RateMeter *meter, const Snapshot *snapshot, Arena *arena, Window *window) {
     double step_s = 0;
     MeterState state = admit(meter, snapshot, &step_s);
-    arena->exhausted |= meter->arena.exhausted;
-    if (state != METER_READY || arena->exhausted)
-        return state == METER_READY ? METER_MEASURING : state;
-    if (!meter->start.counters.count) {
-        if (snapshot_youngest_s(snapshot) < meter->warm_up_s)
-            return METER_WARMING_UP;
-        keep(&meter->arena, &meter->start, snapshot);
-        return METER_MEASURING;
+    if (state == METER_READY && !meter->arena.exhausted && !arena->exhausted) {
+        state = measure(meter, snapshot, step_s, arena, window);
+        if (meter->beat.has_ended)
+            keep(&meter->arena, &meter->burst_end, snapshot);
     }
-    double wanted_s = meter->interval_s;
-    double period_s = snapshot_period_s(snapshot, meter->is_prompt ? wanted_s : LONGEST_PERIOD_S);
-    if (period_s > 0)
-        wanted_s = ceil(wanted_s / period_s) * period_s;
-    /* This snapshot ends the window unless the next would come closer. */
-    if (span_since(&meter->start, snapshot) + MIN(step_s, wanted_s / 2) / 2 < wanted_s ||
-        !window_since(arena, &meter->start, snapshot, window))
-        return METER_MEASURING;
-    window->failed_s = fmax(window->failed_s, meter->restarted_s);
-    Checkpoints earlier = meter->start.checkpoints;
-    keep(&meter->arena, &meter->start, snapshot);
-    /* One that expires takes many windows to do so. It counts until another completes. */
-    if (window->checkpoints.completed == 0)
-        meter->start.checkpoints = earlier;
-    return METER_READY;
+    arena->exhausted |= meter->arena.exhausted;
+    return state == METER_READY && arena->exhausted ? METER_MEASURING : state;
 }
 
 void meter_free(RateMeter *meter) {
@@ -234,12 +350,53 @@ static bool divide(Arena *arena, const SnapshotSeries *stretch, size_t first, co
     return !arena->exhausted;
 }
 
+/* The snapshots at which the bursts of one vertex ended. `last` is the last beat of any note. */
+static SnapshotSeries burst_ends(Arena *arena, const SnapshotSeries *stretch, Beat *last) {
+    Arena scratch = {0};
+    Cadence cadence = {0};
+    SnapshotSeries ends = {0};
+    *last = (Beat){.vertex = NO_ID};
+    for (size_t i = 0; i < stretch->count; i++) {
+        Beat beat = cadence_add(&cadence, &scratch, stretch->items[i], i > 0);
+        if (!beat.has_ended && !beat.is_under_way)
+            continue;
+        ends.count = beat.vertex == last->vertex ? ends.count : 0;
+        *last = beat;
+        if (beat.has_ended)
+            ARRAY_PUSH(arena, ends, stretch->items[i]);
+    }
+    arena->exhausted |= scratch.exhausted;
+    arena_free(&scratch);
+    return ends;
+}
+
+/* They must have gone on to the end, and for much of the time. */
+static bool stand_for(const SnapshotSeries *ends, const SnapshotSeries *stretch, double *period_s) {
+    if (ends->count < 2)
+        return false;
+    double span_s = age_of(ARRAY_LAST(*ends)) - age_of(ends->items[0]);
+    double end_s = age_of(ARRAY_LAST(*stretch));
+    *period_s = span_s / (double)(ends->count - 1);
+    return end_s - age_of(ARRAY_LAST(*ends)) < 1.5 * *period_s &&
+           3 * span_s > end_s - age_of(stretch->items[0]);
+}
+
 static bool measure_stretch(Arena *arena, const SnapshotSeries *stretch, double span_s,
                             Measurement *measurement) {
+    Beat beat;
+    SnapshotSeries ends = burst_ends(arena, stretch, &beat);
+    double period_s = 0;
+    bool has_cycles = stand_for(&ends, stretch, &period_s);
+    stretch = has_cycles ? &ends : stretch;
     size_t first = best_start(stretch, span_s);
     Window *whole = &measurement->whole;
     if (!window_between(arena, stretch->items[first], ARRAY_LAST(*stretch), whole))
         return false;
+    if (has_cycles)
+        whole->rates[beat.vertex].burst_period_s = beat.period_s > 0 ? beat.period_s : period_s;
+    else if (beat.vertex != NO_ID && ends.count < 2 &&
+             whole->topology.vertices.items[beat.vertex].period_s == 0)
+        whole->rates[beat.vertex].burst_period_s = NAN;
     double part_s = MAX(SHORTEST_PART_S, whole->span_s / MOST_PARTS);
     return divide(arena, stretch, first, whole, part_s, &measurement->parts) &&
            divide(arena, stretch, first, whole, MIN(part_s, LONGEST_BURST_S), &measurement->bursts);

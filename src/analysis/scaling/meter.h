@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "model/samples.h"
+#include "analysis/scaling/cadence.h"
 
 /* A slide or checkpoint interval that is longer than this is not waited for. */
 enum {
@@ -32,14 +32,23 @@ typedef struct {
     double cpu_s;
 } CounterReading;
 
-/* Set the first four members and zero the rest. */
+/* Set the first five members and zero the rest. */
 typedef struct {
     double interval_s; /* the least span of a window; rounded up to whole periods */
     double warm_up_s;  /* the least age of an instance at a window's start */
     double step_s;     /* as in Samples */
     bool is_prompt;    /* a window does not wait for a period that is longer than the interval */
+    uint32_t hurried_windows; /* so many are short, once a backlog begins to grow */
     Arena arena;
     CounterReading start, latest;
+    Cadence cadence;
+    Beat beat;
+    CounterReading burst_end; /* the last */
+    bool starts_at_burst_end;
+    bool is_surging;             /* in the last step, the job was full and fell behind */
+    bool is_calm;                /* it was not so at the end of the last window */
+    uint32_t short_windows;      /* that are still to come */
+    double stopped_s, restart_s; /* when the run before a rescale was last seen, and the pause */
     uint32_t run;
     size_t instances;
     bool waits_for_next;    /* snapshot, in which a stale source will have caught up */

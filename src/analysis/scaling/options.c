@@ -41,7 +41,8 @@ bool scaling_rules(const ScalingOptions *options, Rules *rules, Error *error) {
         .scale_down_limit = positive_or(options->scale_down_limit, 1),
         .lag_threshold_s = positive_or(options->lag_threshold_s, DEFAULT_LAG_THRESHOLD_S),
         .target_ratio = options->target_ratio,
-        .quiet = options->quiet};
+        .quiet = options->quiet,
+        .knows_restart = options->restart.is_given};
     if (!scaling_goal(options, &rules->goal, error))
         return false;
     rules->goal.restart_s = time_or(options->restart, DEFAULT_RESTART_S);

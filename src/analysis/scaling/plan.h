@@ -8,6 +8,7 @@
 typedef enum {
     WHY_LOAD,
     WHY_BACKLOG,
+    WHY_FORESEEN, /* the autoscaler expects a higher load */
     WHY_AT_LEAST, /* --min */
     /* These four keep it from shrinking as far as its load allows. */
     WHY_BURSTS,
@@ -54,6 +55,7 @@ typedef struct {
     Planned *operators;  /* one for each vertex */
     double target_per_s; /* over all sources */
     Arrival arrival;     /* the least sure of theirs */
+    double ahead_per_s;  /* what WHY_FORESEEN is for */
 } ScalePlan;
 
 /* What a parallelism can take, with all sources rising together. */

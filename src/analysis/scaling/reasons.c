@@ -8,6 +8,7 @@ const char *why_name(const Planned *op) {
     static const char *const names[] = {
         [WHY_LOAD] = "load",
         [WHY_BACKLOG] = "backlog",
+        [WHY_FORESEEN] = "foreseen",
         [WHY_AT_LEAST] = "min",
         [WHY_BURSTS] = "bursts",
         [WHY_STEP] = "step",
@@ -124,12 +125,20 @@ static const char *limit_text(Arena *arena, const ScalePlan *plan, uint32_t v) {
 const char *reason_of_operator(Arena *arena, const ScalePlan *plan, uint32_t vertex) {
     const Planned *op = &plan->operators[vertex];
     bool is_source = vertex_is_source(&plan->window->topology.vertices.items[vertex]);
+    double period_s = round(plan->window->rates[vertex].burst_period_s);
     switch (op->why) {
     case WHY_LOAD:
-        return load_text(arena, op, is_source);
+        return period_s > 0
+                   ? arena_printf(arena, "%s; it works in bursts, about every %s",
+                                  load_text(arena, op, is_source), seconds_text(period_s).text)
+                   : load_text(arena, op, is_source);
     case WHY_BACKLOG:
         return arena_printf(arena, "%s, and it must catch up on a backlog in time",
                             load_text(arena, op, is_source));
+    case WHY_FORESEEN:
+        return arena_printf(arena, "%s, and the job must be ready for %s",
+                            load_text(arena, op, is_source),
+                            per_second_text(plan->ahead_per_s).text);
     case WHY_AT_LEAST:
         return arena_printf(arena, "--min asks for at least %u", op->least);
     case WHY_BURSTS:
@@ -179,6 +188,17 @@ const char *reason_of_operator(Arena *arena, const ScalePlan *plan, uint32_t ver
     }
 }
 
+static const char *outlook_text(Arena *arena, const Outlook *outlook) {
+    ShortText rate = per_second_text(outlook->ahead_per_s);
+    if (outlook->basis == OUTLOOK_CYCLE)
+        return arena_printf(arena, "every %s the load has risen to %s at about this time",
+                            seconds_text(outlook->cycle_s).text, rate.text);
+    return arena_printf(arena,
+                        outlook->basis == OUTLOOK_TREND ? "the load is on its way to %s"
+                                                        : "the load swings, and lately rose to %s",
+                        rate.text);
+}
+
 static const char *hold_text(Arena *arena, const Decision *decision, const Rules *rules,
                              const char *name) {
     switch (decision->verdict) {
@@ -191,6 +211,18 @@ static const char *hold_text(Arena *arena, const Decision *decision, const Rules
     case VERDICT_DELAYED:
         return arena_printf(arena, "\"%s\" could shrink, once that has been so for %s", name,
                             seconds_text(rules->scale_down_delay_s).text);
+    case VERDICT_BRIEF:
+        return arena_printf(arena,
+                            "\"%s\" is overloaded, but so far for much less than the %s that a "
+                            "restart takes",
+                            name, seconds_text(decision->restart_s).text);
+    case VERDICT_NOT_WORTH_IT:
+        return arena_printf(
+            arena, "\"%s\" could shrink, but the slots that this frees are not yet worth a restart",
+            name);
+    case VERDICT_FORESEEN:
+        return arena_printf(arena, "\"%s\" is too large for now, but %s", name,
+                            outlook_text(arena, &decision->outlook));
     case VERDICT_CATCHING_UP:
         return arena_printf(arena, "\"%s\" could shrink, but the job is catching up on a backlog",
                             name);
@@ -224,6 +256,9 @@ static const char *step_text(Arena *arena, const Decision *decision, const char 
     switch (decision->verdict) {
     case VERDICT_BACKLOG:
         return arena_printf(arena, "\"%s\" would not catch up on the backlog in time", name);
+    case VERDICT_PEAK_AHEAD:
+        return arena_printf(arena, "\"%s\" must grow before a peak: %s", name,
+                            outlook_text(arena, &decision->outlook));
     case VERDICT_OUT_OF_BOUNDS:
         return arena_printf(arena, "\"%s\" is outside its bounds", name);
     case VERDICT_SETTLING:
@@ -264,4 +299,25 @@ Entry entry_of_decision(Arena *arena, const Decision *decision, const Rules *rul
                                    reason_of_operator(arena, plan, v)});
     }
     return entry;
+}
+
+Entry entry_of_backtest(Arena *arena, const BackTest *result) {
+    const char *doubt = result->guesses_load
+                            ? "the job was full and reports no backlog, so its load is a guess"
+                        : result->is_unobserved
+                            ? "an operator's capacity was not observed, so its backlog is a guess"
+                            : NULL;
+    const JobCosts *weirs = &result->weirs, *recorded = &result->recorded;
+    return (Entry){
+        .action = "back-test",
+        .reason = arena_printf(
+            arena,
+            "%s%s%sover %s, weir would have used %s of the job's slot-hours, with %u rescale%s of "
+            "%s",
+            doubt ? "weir cannot tell, as " : "", doubt ? doubt : "", doubt ? "; " : "",
+            seconds_text(result->span_s).text,
+            percent_text(recorded->slot_s > 0 ? weirs->slot_s / recorded->slot_s : 1).text,
+            weirs->rescales, plural(weirs->rescales), seconds_text(result->restart_s).text),
+        .target_per_s = NAN,
+        .backtest = result};
 }

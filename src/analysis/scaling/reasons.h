@@ -19,3 +19,6 @@ const char *meter_state_text(MeterState state);
 
 /* Everything but the action. */
 Entry entry_of_decision(Arena *arena, const Decision *decision, const Rules *rules);
+
+/* The entry refers to the result. */
+Entry entry_of_backtest(Arena *arena, const BackTest *result);

@@ -59,7 +59,7 @@ const OptionGroup autoscale_options = {"The autoscaler", (const Option[]){
      "never shrink while a source is further behind (default: 30s)", option_time,
      AT(scaling.lag_threshold_s), 0},
     {"restart-time", "TIME", FOR_LOOPS,
-     "plan for the backlog of a restart this long (default: 1min)", option_optional_time,
+     "how long a rescale stops the job (default: as measured; at first 1min)", option_optional_time,
      AT(scaling.restart), 0},
     {"target-ratio", "X", FOR_LOOPS,
      "grow everything if the target is still X times the throughput", option_ratio,

@@ -18,6 +18,39 @@ static ShortText time_text(double time_s) {
     return out;
 }
 
+static void write_costs(Page *page, const char *whose, const JobCosts *costs, bool knows_backlog) {
+    page_cell(page, "%s", whose);
+    page_cell(page, "%.*f", costs->slot_s < 36000 ? 2 : 1, costs->slot_s / 3600);
+    page_cell(page, "%u", costs->rescales);
+    page_cell(page, "%s", knows_backlog ? count_text(round(costs->worst_backlog)).text : "-");
+}
+
+static void write_backtest(Page *page, const BackTest *result) {
+    page_begin_table(page, "lrrr", (const char *[]){"", "slot-hours", "rescales", "worst backlog"});
+    write_costs(page, "as recorded", &result->recorded, result->knows_backlog);
+    write_costs(page, "with weir", &result->weirs, true);
+    page_end_table(page);
+}
+
+static void write_costs_json(JsonWriter *json, const char *key, const JobCosts *costs,
+                             bool knows_backlog) {
+    json_open_object(json, key);
+    json_number(json, "slot_hours", costs->slot_s / 3600);
+    json_integer(json, "rescales", costs->rescales);
+    json_number(json, "worst_backlog", knows_backlog ? round(costs->worst_backlog) : NAN);
+    json_close_object(json);
+}
+
+static void write_backtest_json(JsonWriter *json, const BackTest *result) {
+    json_open_object(json, "back_test");
+    json_number(json, "duration_s", result->span_s);
+    json_number(json, "restart_s", result->restart_s);
+    json_boolean(json, "is_guess", result->guesses_load || result->is_unobserved);
+    write_costs_json(json, "recorded", &result->recorded, result->knows_backlog);
+    write_costs_json(json, "weir", &result->weirs, true);
+    json_close_object(json);
+}
+
 void entry_write_text(Page *page, const Entry *entry) {
     bool is_step = false;
     for (size_t i = 0; strcmp(entry->action, "hold") != 0 && i < entry->operators.count; i++)
@@ -33,6 +66,8 @@ void entry_write_text(Page *page, const Entry *entry) {
             page_item(page, TONE_PLAIN, indent, "%s: %u to %u (%s)", op->name, op->from, op->to,
                       op->reason);
     }
+    if (entry->backtest)
+        write_backtest(page, entry->backtest);
 }
 
 void entry_write_json(JsonWriter *json, const void *content) {
@@ -60,6 +95,8 @@ void entry_write_json(JsonWriter *json, const void *content) {
         json_close_object(json);
     }
     json_close_array(json);
+    if (entry->backtest)
+        write_backtest_json(json, entry->backtest);
 }
 
 void entry_write_order(FILE *file, const Entry *entry, const char *url) {
