@@ -82,8 +82,15 @@ FLINK = f"""
 """
 
 # In minutes. Both get the matched ones, and a band from 0.5 to 0.9.
-MATCHED = {"warm-up": 3, "window": 3, "scale-down": 10, "catch-up": 10, "restart": 1, "lag": 0.5}
-DURATIONS = {
+MATCHED: dict[str, float] = {
+    "warm-up": 3,
+    "window": 3,
+    "scale-down": 10,
+    "catch-up": 10,
+    "restart": 1,
+    "lag": 0.5,
+}
+DURATIONS: dict[str, dict[str, float]] = {
     "flink-defaults": dict(zip(MATCHED, (5, 15, 60, 30, 5, 5), strict=True)),
     "weir-defaults": dict(zip(MATCHED, (0.5, 0.5, 10, 10, 1, 0.5), strict=True)),
     "flink-matched": MATCHED,

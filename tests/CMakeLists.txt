@@ -15,6 +15,10 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
+# A thousand job-days need an optimised build, which is the one that the engines' tests get.
+add_test(NAME engine/autoscale_days COMMAND autoscale_days 250)
+set_tests_properties(engine/autoscale_days PROPERTIES LABELS engine)
+
 # By default a sanitizer's report ends a program with 1, which a test of bad input takes for a refusal.
 set(sanitizer_status ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66)
 set(answers ${CMAKE_CURRENT_BINARY_DIR}/answers)

@@ -67,7 +67,8 @@ typedef struct {
 static size_t slowest(const Capacities *capacities, size_t first, size_t end) {
     size_t found = first;
     for (size_t v = first; v < end; v++)
-        if (!(capacities->most_per_s[v] >= capacities->most_per_s[found]) && !isnan(capacities->most_per_s[v]))
+        if (!(capacities->most_per_s[v] >= capacities->most_per_s[found]) &&
+            !isnan(capacities->most_per_s[v]))
             found = v;
     return found;
 }
@@ -103,7 +104,8 @@ static void work_in_bursts(SimulatedJob *job, const Capacities *capacities, doub
     }
     double drain_per_s = capacities->most_per_s[slowest(capacities, 2, flow->count)];
     double firing_s = MIN(job->firing / drain_per_s, span_s), emitted = firing_s * drain_per_s;
-    double taken = MIN(flow->backlog, (span_s - firing_s) * capacities->most_per_s[slowest(capacities, 0, 2)]);
+    double taken =
+        MIN(flow->backlog, (span_s - firing_s) * capacities->most_per_s[slowest(capacities, 0, 2)]);
     job->firing = MAX(job->firing - emitted, 0);
     job->held += taken;
     flow->backlog -= taken;
@@ -133,7 +135,8 @@ static void work(SimulatedCluster *cluster, SimulatedJob *job, double span_s) {
     flow->backlog -= taken;
     job->taken += taken;
     for (size_t v = 0; v < flow->count; v++)
-        count(job, &capacities, v, taken, taken, v < limit && flow->backlog > 0 ? span_s : 0, span_s);
+        count(job, &capacities, v, taken, taken, v < limit && flow->backlog > 0 ? span_s : 0,
+              span_s);
 }
 
 static void advance(SimulatedCluster *cluster, SimulatedJob *job, double span_s) {
@@ -348,7 +351,8 @@ const Engine simulated_engine = {
     .name = "simulated",
     .vocabulary = &(const Vocabulary){.engine = "the simulation",
                                       .worker = "worker",
-                                      .stream = {.default_job_name = "unnamed", .shows_async_calls = shows_async_calls}},
+                                      .stream = {.default_job_name = "unnamed",
+                                                 .shows_async_calls = shows_async_calls}},
     .collector = &(const Collector){.refresh_s = 10,
                                     .open = open_connection,
                                     .close = close_connection,
@@ -364,8 +368,12 @@ const Engine simulated_engine = {
 SimulatedJob *simulated_submit(SimulatedCluster *cluster, const char *name, PaperJob flow) {
     assert_in_range(cluster->job_count, 0, SIMULATED_JOBS - 1);
     SimulatedJob *job = &cluster->jobs[cluster->job_count];
-    *job = (SimulatedJob){arena_printf(&cluster->arena, "%zu", cluster->job_count++), name, flow,
-                          JOB_RUNNING, .is_listed = true, .restart_s = SIMULATED_RESTART_S};
+    *job = (SimulatedJob){arena_printf(&cluster->arena, "%zu", cluster->job_count++),
+                          name,
+                          flow,
+                          JOB_RUNNING,
+                          .is_listed = true,
+                          .restart_s = SIMULATED_RESTART_S};
     for (size_t v = 0; v < flow.count; v++)
         job->requested[v] = flow.operators[v].parallelism;
     return job;

@@ -45,9 +45,9 @@ typedef struct {
     ARRAY(double) failures_s;
     double slot_seconds, worst_backlog;
     double started_s,
-        differs_s; /* when this run began, and for how long it has not been as requested */
+        differs_s;       /* when this run began, and for how long it has not been as requested */
     double held, firing; /* arrivals that the second operator keeps, and that it is emitting */
-    double taken;  /* by the source, in this run */
+    double taken;        /* by the source, in this run */
     Counters counters[PAPER_VERTICES][2]; /* of the busiest instance, and of each other one */
 } SimulatedJob;
 
@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     uint32_t slots;
     bool is_unreachable;
-    double least_sleep_s; /* a loop that is woken late runs faster */
+    double least_sleep_s;        /* a loop that is woken late runs faster */
     void (*tick)(void *context); /* before each sleep; may be NULL */
     void *context;
     Random random;

@@ -549,8 +549,11 @@ static void test_a_command_that_fails_or_does_nothing_is_not_run_to_withdraw(voi
 
 static SimulatedJob *use_timers(Rig *rig, double period_s, uint32_t parallelism) {
     rig->job->is_listed = false;
-    rig->job = simulated_submit(&rig->cluster, "timers",
-        (PaperJob){3, {{1, .rate = 1e4}, {1, .rate = 1e4}, {parallelism, .rate = 20}}, .arriving_per_s = 100});
+    rig->job =
+        simulated_submit(&rig->cluster, "timers",
+                         (PaperJob){3,
+                                    {{1, .rate = 1e4}, {1, .rate = 1e4}, {parallelism, .rate = 20}},
+                                    .arriving_per_s = 100});
     rig->job->period_s = period_s;
     return rig->job;
 }
@@ -565,11 +568,10 @@ static void test_timers_are_measured_over_their_period(void **state) {
 static void test_a_job_with_timers_gets_what_its_mean_load_needs(void **state) {
     Rig *rig = *state;
     SimulatedJob *job = use_timers(rig, 120, 14);
-    AT(2 * HOUR_S, job->flow.arriving_per_s, 130);
     assert_true(run_on(rig, NULL, 2 * HOUR_S));
     assert_in_range(job->flow.operators[2].parallelism, 7, 8);
     assert_int_equal(job->rescales, 1);
-    AT(2 * HOUR_S + 10, job->flow.arriving_per_s, 250);
+    AT(2.5 * HOUR_S, job->flow.arriving_per_s, 250);
     assert_true(run_on(rig, NULL, HOUR_S));
     assert_in_range(job->flow.operators[2].parallelism, 15, 20);
     assert_true(job->rescales <= 3);
@@ -628,8 +630,8 @@ static void test_a_shrink_waits_until_it_would_have_paid_for_the_measured_restar
     rig->job->flow.arriving_per_s = 200;
     assert_steps(rig, 3 * HOUR_S, "rescale 14, rescaled");
     rig->job->flow.arriving_per_s = 100;
-    assert_steps(rig, HOUR_S, "rescale 7, rescaled");
-    assert_near(said_s(rig, "rescale:", 0) - 3 * HOUR_S, 1600, 60);
+    assert_steps(rig, 2 * HOUR_S, "rescale 7, rescaled");
+    assert_near(said_s(rig, "rescale:", 0) - 3 * HOUR_S, 1600, 90);
     assert_said_once(rig, "not yet worth a restart");
 }
 

@@ -1,7 +1,10 @@
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.autoscaler.JobAutoScaler;
 import org.apache.flink.autoscaler.JobAutoScalerContext;
 import org.apache.flink.autoscaler.JobAutoScalerImpl;
 import org.apache.flink.autoscaler.RestApiMetricsCollector;
@@ -27,7 +30,7 @@ import org.apache.flink.util.TimeUtils;
  */
 public final class FlinkAutoscaler implements ScalingRealizer<JobID, JobAutoScalerContext<JobID>> {
   private final RestClusterClient<String> client;
-  private final Map<JobID, Map<String, String>> requested = new HashMap<>();
+  private final Map<JobID, Map<String, String>> requested = new ConcurrentHashMap<>();
 
   private FlinkAutoscaler(String url) throws Exception {
     // The library closes its client after each request, and a new one starts threads.
@@ -64,16 +67,30 @@ public final class FlinkAutoscaler implements ScalingRealizer<JobID, JobAutoScal
     System.out.println("ready");
     // It starts at a line of input, so that its own start-up does not count against it.
     System.in.read();
-    while (true) {
-      long endMs = System.currentTimeMillis() + round.toMillis();
-      for (var job : client.listJobs().get()) {
-        JobID id = job.getJobId();
-        var metrics = new UnregisteredMetricsGroup();
-        autoscaler.scale(
-            new JobAutoScalerContext<>(
-                id, id, job.getJobState(), new Configuration(settings), metrics, () -> client));
-      }
-      Thread.sleep(Math.max(endMs - System.currentTimeMillis(), 0));
+    // As in the standalone shell, a job whose answers are slow holds up no other.
+    var jobs = client.listJobs().get();
+    var pool = Executors.newScheduledThreadPool(jobs.size());
+    for (var job : jobs) {
+      pool.scheduleAtFixedRate(
+          () -> scale(autoscaler, job.getJobId(), settings),
+          0,
+          round.toMillis(),
+          TimeUnit.MILLISECONDS);
+    }
+  }
+
+  private void scale(
+      JobAutoScaler<JobID, JobAutoScalerContext<JobID>> autoscaler,
+      JobID id,
+      Configuration settings) {
+    try {
+      var metrics = new UnregisteredMetricsGroup();
+      var state = client.getJobStatus(id).get();
+      autoscaler.scale(
+          new JobAutoScalerContext<>(
+              id, id, state, new Configuration(settings), metrics, () -> client));
+    } catch (Exception failure) {
+      failure.printStackTrace();
     }
   }
 

@@ -74,16 +74,20 @@ static Beat follow(Pulse *pulse, Signal signal, double age_s, double step_s) {
         pulse->quiet_s = pulse->is_quiet ? pulse->quiet_s : 0;
         pulse->is_quiet = false;
         pulse->is_firing = is_first = true;
-        pulse->excess = pulse->firing_s = pulse->top_ratio = 0;
+        pulse->excess = pulse->firing_s = 0;
     }
     pulse->excess += pulse->is_firing ? work - usual : 0;
     pulse->firing_s += step_s;
-    pulse->top_ratio = fmax(pulse->top_ratio, pulse->recent_work / pulse->recent_in);
+    pulse->top_ratio = fmax(kept * pulse->top_ratio, pulse->recent_work / pulse->recent_in);
     /* A filter that begins to pass records is no burst, and must not keep a window open. */
     bool was_strong = pulse->is_strong;
     pulse->is_strong = is_first || work > 2 * in;
     beat.is_under_way = pulse->is_firing && pulse->excess >= signal.least_excess &&
                         (pulse->is_strong || was_strong) && pulse->firing_s <= 2 * pulse->quiet_s;
+    beat.is_draining = pulse->is_firing && pulse->quiet_s > 0 && work > 2 * in &&
+                       pulse->excess >= signal.least_excess;
+    if (beat.is_draining)
+        beat.least_selectivity = pulse->top_ratio;
     if (beat.has_ended)
         note_end(pulse, age_s, step_s);
     return beat;
@@ -105,6 +109,7 @@ static void judge_period(Pulse *pulse, double slide_s, double age_s, Beat *beat)
 static void begin_run(Pulse *pulse, Signal signal) {
     *pulse = (Pulse){.recent_in = pulse->recent_in + signal.in,
                      .recent_work = pulse->recent_work + signal.work,
+                     .top_ratio = pulse->top_ratio,
                      .spacing_s = pulse->spacing_s,
                      .spacings = pulse->spacings};
 }
@@ -112,7 +117,8 @@ static void begin_run(Pulse *pulse, Signal signal) {
 static bool outranks(const Beat *beat, const Beat *other) {
     if (beat->period_s != other->period_s)
         return beat->period_s > other->period_s;
-    return beat->period_s == 0 && !other->is_under_way && (beat->is_under_way || beat->has_ended);
+    return beat->period_s == 0 && !other->is_under_way &&
+           (beat->is_under_way || beat->has_ended || beat->is_draining);
 }
 
 Beat cadence_add(Cadence *cadence, Arena *arena, const Snapshot *snapshot, bool continues) {

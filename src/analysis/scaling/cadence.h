@@ -16,7 +16,7 @@ typedef struct {
     bool is_quiet, is_firing;
     double quiet_s, firing_s; /* for how long it has been so */
     bool is_strong;           /* the last step was clearly part of the burst */
-    double top_ratio;         /* of the recent work to the recent input, in this burst */
+    double top_ratio;         /* of the recent work to the recent input, which fades too */
     double excess;            /* the burst's work beyond what its input accounts for */
     double ended_s;           /* the last burst; 0: none in this run */
     double spacing_s;         /* the mean of the last times between bursts, while they agree */
@@ -36,8 +36,9 @@ typedef struct {
     bool is_locked;    /* one of its bursts has ended lately, so the next can be waited for */
     bool is_under_way; /* an irregular one, or the first */
     bool has_ended;    /* since the last snapshot */
-    /* If the next burst began at once, the step cannot be divided between the two. This is then
-     * what the vertex has lately emitted for a record, at least; else 0. */
+    bool is_draining;  /* it emits what it has kept, and takes far less */
+    /* What the vertex has lately emitted for a record, at least. It is 0 unless the last step lacks
+     * a clean end: the vertex is draining, or its next burst began at once. */
     double least_selectivity;
 } Beat;
 

@@ -12,7 +12,8 @@ enum {
     DAY = 24 * HOUR,
     /* In slots. An hourly swing has come again within the first. */
     SWING_MEMORY = HOUR + 1,
-    TREND_REACH = 3
+    TREND_REACH = 3,
+    LATENESS = 3
 };
 
 double foresight_slot_s(double scale_down_delay_s) {
@@ -49,28 +50,32 @@ static double trend_peak(const LoadLog *log, double per_s) {
     return per_s >= load_log_before(log, 1) ? per_s + TREND_REACH * rise : 0;
 }
 
-/* Whether the hour up to `back` slots ago was like the last one. */
-static bool is_alike(const LoadLog *log, int64_t back) {
-    double apart = 0, sum = 0;
+/* Whether the hour up to `back` slots ago was like the last one, and ended about as low. A peak may
+ * be a little late. */
+static bool is_alike(const LoadLog *log, int64_t back, double per_s) {
+    double apart = 0, sum = 0, lowest = INFINITY;
     for (int64_t at = 1; at <= HOUR; at++) {
         double now = load_log_before(log, at), then = load_log_before(log, back + at);
+        if (then > 0 && at <= LATENESS)
+            lowest = MIN(lowest, then);
         if (now > 0 && then > 0) {
             apart += fabs(now - then);
             sum += MIN(now, then);
         }
     }
-    return apart < (ALIKE - 1) * sum;
+    return apart < (ALIKE - 1) * sum && lowest < ALIKE * per_s;
 }
 
 /* The load that came within `reach` slots of this point of the cycle, in at least two of the
  * earlier cycles that had been like this one. A single peak is no pattern. */
-static double cycle_peak(const LoadLog *log, int64_t cycle, int cycles, int64_t reach) {
+static double cycle_peak(const LoadLog *log, int64_t cycle, int cycles, int64_t reach,
+                         double per_s) {
     double highest = 0, second = 0;
     for (int64_t back = cycle; back <= cycles * cycle; back += cycle) {
         double peak = 0;
         for (int64_t at = 0; at <= MIN(reach, cycle - 1); at++)
             peak = fmax(peak, load_log_before(log, back - at));
-        if (peak > second && is_alike(log, back)) {
+        if (peak > second && is_alike(log, back, per_s)) {
             second = MIN(peak, highest);
             highest = MAX(peak, highest);
         }
@@ -78,19 +83,20 @@ static double cycle_peak(const LoadLog *log, int64_t cycle, int cycles, int64_t 
     return second;
 }
 
-static Outlook forecast(const LoadLog *log, double restart_s) {
+static Outlook forecast(const LoadLog *log, double per_s, double restart_s) {
     static const int cycles[] = {DAY, HOUR, 2 * HOUR, 3 * HOUR, 4 * HOUR, 6 * HOUR, 12 * HOUR};
     /* The slot in which the peak begins must lie a whole restart and a confirmation ahead. */
     int64_t lead = 2 + (int64_t)MIN(restart_s / LOAD_LOG_SLOT_S, HOUR);
     Outlook outlook = {.basis = OUTLOOK_CYCLE};
     for (size_t i = 0; i < COUNT_OF(cycles); i++) {
         int count = cycles[i] == DAY ? 7 : 2;
-        double ahead_per_s = cycle_peak(log, cycles[i], count, lead + HOUR);
+        double ahead_per_s = cycle_peak(log, cycles[i], count, lead + HOUR, per_s);
         if (ahead_per_s > outlook.ahead_per_s) {
             outlook.ahead_per_s = ahead_per_s;
             outlook.cycle_s = cycles[i] * log->slot_s;
         }
-        outlook.soon_per_s = fmax(outlook.soon_per_s, cycle_peak(log, cycles[i], count, lead));
+        outlook.soon_per_s =
+            fmax(outlook.soon_per_s, cycle_peak(log, cycles[i], count, lead, per_s));
     }
     return outlook;
 }
@@ -109,7 +115,7 @@ Outlook foresight_add(Foresight *foresight, double now_s, double per_s, double r
     load_log_add(days, now_s, lasting_per_s);
     load_log_add(&foresight->recent, now_s, lasting_per_s);
     if (foresight->forecast_slot != days->latest)
-        foresight->forecast = forecast(days, restart_s);
+        foresight->forecast = forecast(days, per_s, restart_s);
     foresight->forecast_slot = days->latest;
     Outlook outlook = foresight->forecast;
     outlook.soon_per_s = MAX(outlook.soon_per_s, per_s);

@@ -222,12 +222,16 @@ static bool ends_window(RateMeter *meter, const Snapshot *snapshot, double step_
 }
 
 static void add_beat(const Beat *beat, Window *window) {
-    if (beat->period_s == 0)
+    if (beat->vertex == NO_ID)
         return;
     Rates *rates = &window->rates[beat->vertex];
     rates->burst_period_s = beat->period_s;
     window->period_s = MAX(window->period_s, beat->period_s);
-    if (rates->blocked > OFTEN_BLOCKED && beat->least_selectivity > rates->selectivity)
+    if (!(rates->blocked > OFTEN_BLOCKED && beat->least_selectivity > 0))
+        return;
+    if (beat->is_draining)
+        rates->selectivity = beat->least_selectivity;
+    else if (beat->least_selectivity > rates->selectivity)
         rates->selectivity = MIN(beat->least_selectivity, MOST_HIDDEN_OUTPUT * rates->selectivity);
 }
 

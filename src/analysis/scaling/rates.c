@@ -122,6 +122,18 @@ static void share_links(Window *window, uint32_t consumer) {
                 MAX(MAX(unexplained_per_s, 0) / offered_per_s, vertex->usual_share);
 }
 
+/* For an operator that was too blocked to take a record. What it still holds makes this too low. */
+static double selectivity_so_far(const Vertex *vertex, const Counters *end, const Intake *intake) {
+    double in = 0, out = 0;
+    for (uint32_t i = 0; i < vertex->parallelism; i++) {
+        in += end[i].records_in;
+        out += end[i].records_out;
+    }
+    if (vertex_is_source(vertex))
+        in = intake->records > 0 ? intake->records : out;
+    return in > 0 && out > 0 ? out / in : NAN;
+}
+
 static bool emits_nothing(const Rates *rates, double span_s) {
     return rates->in_per_s * span_s >= FEWEST_RECORDS && rates->out_per_s == 0;
 }
@@ -157,6 +169,9 @@ bool rates_between(Arena *arena, const Counters *start, const Intake *start_inta
         if (rates->in_per_s > 0) {
             rates->true_rate = busy == 0 ? INFINITY : rates->in_per_s / busy;
             rates->selectivity = rates->out_per_s / rates->in_per_s;
+        } else if (rates->blocked > 0.5) {
+            rates->selectivity =
+                selectivity_so_far(vertex, end->counters.items + first, &end->intakes[v]);
         }
         rates->sustained_per_s = rates->in_per_s * known_or(rates->top_share, 1.0 / rates->active);
         rates->is_silent = vertex->output_count && emits_nothing(rates, window->span_s);

@@ -6,9 +6,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.common.functions.RuntimeContext;
 
 /**
- * An operator's cost for each record: a wait, as for a database, or with spin=1 time on a core.
- * A spin between 0 and 1 stands for a slow core: it computes for that part of the cost, and waits
- * for the rest. With exponent=e the cost grows with the parallelism p, so that the capacity grows like p^e.
+ * An operator's cost for each record: a wait, as for a database, or with spin=1 time on a core. A
+ * spin between 0 and 1 stands for a slow core: it computes for that part of the cost, and waits for
+ * the rest. With exponent=e the cost grows with the parallelism p, so that the capacity grows like
+ * p^e.
  */
 final class Work implements Serializable {
   private static final long serialVersionUID = 1;
