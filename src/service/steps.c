@@ -158,8 +158,11 @@ bool step_follow(AutoscalerState *state, ManagedJob *job, const Snapshot *snapsh
     PendingStep *step = &job->step;
     if (snapshot->state != JOB_RUNNING || !snapshot->is_whole)
         return true;
-    if (topology_has_parallelism(&snapshot->topology, step->from.items, step->from.count))
+    if (topology_has_parallelism(&snapshot->topology, step->from.items, step->from.count)) {
+        /* While the engine bides its time the job runs, so that is no part of the restart. */
+        job->advisor.meter.running_s = snapshot->time_s;
         return snapshot->time_s < step->give_up_s || give_up(state, job, snapshot, error);
+    }
     bool is_as_asked =
         topology_has_parallelism(&snapshot->topology, step->to.items, step->to.count);
     step->from.count = step->to.count = 0;

@@ -122,7 +122,7 @@ static bool surges(const CounterReading *before, const Snapshot *now) {
 static void time_restart(RateMeter *meter, const Snapshot *snapshot) {
     if (meter->instances && meter->instances != snapshot->counters.count &&
         meter->step_s <= LONGEST_GAP_S) {
-        meter->stopped_s = meter->seen_s;
+        meter->stopped_s = MAX(meter->seen_s, meter->running_s);
         meter->restart_s = INFINITY;
     }
     double pause_s = snapshot->time_s - snapshot_youngest_s(snapshot) - meter->stopped_s;

@@ -49,6 +49,7 @@ typedef struct {
     bool is_calm;                /* it was not so at the end of the last window */
     uint32_t short_windows;      /* that are still to come */
     double stopped_s, restart_s; /* when the run before a rescale was last seen, and the pause */
+    double running_s;            /* may be set: the job ran then, but was not measured */
     uint32_t run;
     size_t instances;
     bool waits_for_next;    /* snapshot, in which a stale source will have caught up */
