@@ -2,8 +2,10 @@
 #include "base/threads.h"
 
 #include "base/c_locale.h"
+#include "base/limits.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static void *run_thread(void *argument) {
@@ -26,6 +28,42 @@ void run_both(Work first, Work second, bool at_once) {
         pthread_join(thread, NULL);
     else
         second.run(second.context);
+}
+
+enum {
+    SHARES_EACH = 8 /* so that a thread with quick ones takes more */
+};
+
+typedef struct {
+    size_t count, shares;
+    bool (*run)(void *context, size_t first, size_t end);
+    void *context;
+    atomic_size_t next;
+    atomic_bool has_failed;
+} SharedWork;
+
+static void take_shares(void *context) {
+    SharedWork *work = context;
+    for (size_t share; (share = work->next++) < work->shares;)
+        if (!work->run(work->context, work->count * share / work->shares,
+                       work->count * (share + 1) / work->shares))
+            work->has_failed = true;
+}
+
+bool run_shared(size_t count, unsigned threads,
+                bool (*run)(void *context, size_t first, size_t end), void *context) {
+    size_t wanted = MIN(MIN(threads, LIMIT_THREADS), count), started = 0;
+    if (wanted < 2)
+        return run(context, 0, count);
+    SharedWork shared = {count, MIN(count, wanted * SHARES_EACH), run, .context = context};
+    Work work = {take_shares, &shared};
+    pthread_t others[LIMIT_THREADS];
+    while (started + 1 < wanted && thread_start(&others[started], &work))
+        started++;
+    take_shares(&shared);
+    while (started)
+        pthread_join(others[--started], NULL);
+    return !shared.has_failed;
 }
 
 unsigned machine_cores(void) {

@@ -124,7 +124,7 @@ static void the_main_path_covers_all_critical_time_once(void **state) {
         Cover path = {0};
         double critical_ns = 0;
         assert_true(main_path_visit(&criticality, cover, &path));
-        for (size_t i = 0; i < criticality.graph.edges.count; i++)
+        for (size_t i = 0; i < criticality.edges.count; i++)
             criticality_visit_edge(&criticality, i, add_weight, &critical_ns);
         assert_near(path.covered_ns, critical_ns, 1e-9);
         arena_free(&job.arena);

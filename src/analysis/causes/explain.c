@@ -15,7 +15,7 @@ enum {
 typedef struct {
     const Job *job;
     int64_t window_ns;
-    bool has_two_threads;
+    unsigned threads;
     Arena *arena;
     Explanation *explanation;
     Warnings *warnings;
@@ -30,7 +30,7 @@ typedef struct {
 static void summarise(void *context) {
     ExplainWork *work = context;
     work->has_summaries =
-        explanation_summarise(work->arena, work->job, work->window_ns, work->has_two_threads,
+        explanation_summarise(work->arena, work->job, work->window_ns, work->threads,
                               work->explanation, work->warnings, work->error);
 }
 
@@ -44,8 +44,8 @@ bool explain_job(Arena *arena, const Job *job, int64_t window_ns, unsigned threa
                  Explanation *explanation, Warnings *warnings, Error *error) {
     size_t size = job->run ? job->run->tasks.count : job->trace->activities.count;
     bool has_two_threads = threads > 1 && size >= MIN_FOR_THREAD;
-    ExplainWork work = {job,         window_ns, has_two_threads, arena,
-                        explanation, warnings,  .error = error};
+    ExplainWork work = {job,      window_ns,     has_two_threads ? threads : 1, arena, explanation,
+                        warnings, .error = error};
     if (!job->run) {
         summarise(&work);
         if (work.has_summaries)

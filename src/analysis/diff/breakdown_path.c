@@ -145,8 +145,10 @@ static bool fill(Arena *arena, const Job *job, const Criticality *criticality, P
         ARRAY_PUSH(arena, breakdown->operators,
                    item_named(job->run ? "" : names_text(&job->trace->operators, i)));
     breakdown->total_s = seconds_of(criticality->end_ns - criticality->start_ns);
-    for (size_t i = 0; i < criticality->graph.edges.count; i++)
-        criticality_visit_edge(criticality, i, add_stretch, totals);
+    criticality_visit(criticality, add_stretch, totals);
+    for (size_t i = 0; i < criticality->edges.count; i++)
+        if (!criticality->edges.items[i].piece)
+            criticality_visit_edge(criticality, i, add_stretch, totals);
     if (job->run) {
         describe_stages(job->run, totals->operators);
         add_queries(arena, job->run, breakdown);

@@ -10,8 +10,9 @@ typedef struct {
     Trace trace;              /* the job's own, or the one that stands for its run */
     int64_t start_ns, end_ns; /* of the run */
     Graph graph;
-    EdgeWeight *edge_weights;
-    uint32_t *message_edges;
+    ARRAY(CriticalEdge) edges; /* by their starts */
+    /* Indexes of those, or NO_ID: each message's, each lane's first, and each one's next there. */
+    uint32_t *message_edges, *first_edges, *next_edges;
 } Criticality;
 
 /* Part of an activity in which nothing changes. A lane's stretches never overlap, and waiting has
@@ -28,11 +29,14 @@ typedef struct {
 /* The job has a run or a trace, and outlives the result. */
 bool criticality_find(Arena *arena, const Job *job, Criticality *criticality, Error *error);
 
-/* Each lane's stretches come in order of time, mixed with those of other lanes. */
+/* Fills `edges` alone, given the times and the graph. False if memory runs out. */
+bool criticality_list_edges(Arena *arena, Criticality *criticality);
+
+/* Lane by lane, in order of time. */
 void criticality_visit(const Criticality *criticality,
                        void (*visit)(void *context, const Stretch *stretch), void *context);
 
-/* The stretches of one of the graph's edges. For a message, `lane` is its link in the graph. */
+/* The stretches of one of the critical edges. For a message, `lane` is its link in the graph. */
 void criticality_visit_edge(const Criticality *criticality, size_t id,
                             void (*visit)(void *context, const Stretch *stretch), void *context);
 

@@ -33,20 +33,34 @@ Row explanation_row(const Explanation *explanation, Grouping grouping, uint32_t 
     return (Row){.id = id};
 }
 
+/* The length of all the graph's edges between two times. */
+static double edges_ns(const Trace *trace, const Graph *graph, int64_t start_ns, int64_t end_ns) {
+    double sum_ns = 0;
+    for (size_t i = 0; i < graph->lane_count; i++)
+        for (const Piece *piece = graph->lanes[i].pieces; piece->end_ns < end_ns; piece++)
+            if (piece[1].type != ACTIVITY_WAITING)
+                sum_ns +=
+                    (double)MAX(MIN(piece[1].end_ns, end_ns) - MAX(piece->end_ns, start_ns), 0);
+    for (size_t i = 0; i < trace->messages.count; i++) {
+        const Message *message = &trace->messages.items[i];
+        sum_ns +=
+            (double)MAX(MIN(message->receive_ns, end_ns) - MAX(message->send_ns, start_ns), 0);
+    }
+    return sum_ns;
+}
+
 /* Windows tumble from the start of the run; the last may be shorter. */
-static bool lay_out_windows(Arena *arena, const Graph *graph, int64_t window_ns,
+static bool lay_out_windows(Arena *arena, const Trace *trace, const Graph *graph, int64_t window_ns,
                             Explanation *explanation, Error *error) {
     int64_t start_ns = explanation->whole.start_ns, end_ns = explanation->whole.end_ns;
     int64_t count = end_ns > start_ns ? (end_ns - start_ns - 1) / window_ns + 1 : 0;
     if (count > LIMIT_WINDOWS)
         return error_usage(error, "--window: that makes %s windows, and the limit is %s",
                            count_text((double)count).text, count_text(LIMIT_WINDOWS).text);
-    double cuts = 0;
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        const Edge *edge = &graph->edges.items[i];
-        int64_t from_ns = MAX(graph->vertex_ns.items[edge->from], start_ns);
-        cuts += (double)MAX(MIN(graph->vertex_ns.items[edge->to], end_ns) - from_ns, 0);
-    }
+    /* Only with very many windows is it worth adding up. */
+    bool may_cut_many =
+        (double)count * (double)(graph->lane_count + trace->messages.count) > LIMIT_WINDOW_CUTS;
+    double cuts = may_cut_many ? edges_ns(trace, graph, start_ns, end_ns) : 0;
     if (cuts / (double)window_ns > LIMIT_WINDOW_CUTS)
         return error_usage(
             error, "--window: its borders would cut %s activities, and the limit is %s",
@@ -122,15 +136,12 @@ static bool summarise(Arena *arena, const Trace *trace, const Graph *graph, Summ
 
 static bool break_down(Arena *arena, Arena *scratch, const Trace *trace, const Graph *graph,
                        Explanation *explanation) {
-    Criticality criticality = {*trace, graph->start_ns, graph->end_ns, *graph,
-                               .edge_weights = ARENA_NEW(scratch, EdgeWeight, graph->edges.count)};
-    return criticality.edge_weights &&
-           participation_weigh_edges(graph, graph->start_ns, graph->end_ns,
-                                     criticality.edge_weights) &&
+    Criticality criticality = {*trace, graph->start_ns, graph->end_ns, .graph = *graph};
+    return criticality_list_edges(scratch, &criticality) &&
            (explanation->profile = profile_break_down(arena, &criticality));
 }
 
-bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, bool has_two_threads,
+bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, unsigned threads,
                            Explanation *explanation, Warnings *warnings, Error *error) {
     const Run *run = job->run;
     *explanation = (Explanation){.run = run, .shown = GROUPING_COUNT};
@@ -145,15 +156,14 @@ bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, bool
     explanation->message_count = trace->messages.count;
     Arena scratch = {0};
     Graph graph;
-    bool explained = graph_build(&scratch, trace, &graph, NULL, error);
+    bool explained = graph_build(&scratch, trace, threads, &graph, error);
     arena_release(arena, made.activities.items);
-    arena_release(arena, made.messages.items);
     explanation->whole.start_ns = run ? run->start_ns : graph.start_ns;
     explanation->whole.end_ns = run ? run->end_ns : graph.end_ns;
     explained =
         explained &&
-        (!window_ns || lay_out_windows(arena, &graph, window_ns, explanation, error)) &&
-        (summarise(arena, trace, &graph, &explanation->whole, has_two_threads, explanation) ||
+        (!window_ns || lay_out_windows(arena, trace, &graph, window_ns, explanation, error)) &&
+        (summarise(arena, trace, &graph, &explanation->whole, threads > 1, explanation) ||
          error_no_memory(error)) &&
         (!trace->profile || break_down(arena, &scratch, trace, &graph, explanation) ||
          error_no_memory(error));
@@ -166,6 +176,7 @@ bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, bool
             "sent, and took no time in this answer",
             graph.skewed_messages, plural(graph.skewed_messages),
             seconds_text(seconds_of(graph.largest_skew_ns)).text);
+    arena_release(arena, made.messages.items);
     arena_free(&scratch);
     return explained;
 }
@@ -202,8 +213,8 @@ bool explain_part(Arena *arena, const Trace *trace, int64_t from_ns, int64_t to_
                                         .shown = GROUPING_COUNT}};
     Arena scratch = {0};
     Graph graph;
-    bool explained = graph_build(&scratch, trace, &graph, NULL, error) &&
-                     lay_out_windows(arena, &graph, window_ns, &part->explanation, error) &&
+    bool explained = graph_build(&scratch, trace, 1, &graph, error) &&
+                     lay_out_windows(arena, trace, &graph, window_ns, &part->explanation, error) &&
                      ((summarise(arena, trace, &graph, NULL, false, &part->explanation) &&
                        group_activities(arena, window_ns, part)) ||
                       error_no_memory(error));

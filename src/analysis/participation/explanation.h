@@ -27,7 +27,7 @@ typedef struct {
 } Explanation;
 
 /* Fills all but the findings. The job has a run or a trace. `window_ns` is 0 for no windows. */
-bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, bool has_two_threads,
+bool explanation_summarise(Arena *arena, const Job *job, int64_t window_ns, unsigned threads,
                            Explanation *explanation, Warnings *warnings, Error *error);
 
 /* The same explanation, with one window for its whole. */

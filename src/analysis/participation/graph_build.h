@@ -2,9 +2,7 @@
 
 #include "analysis/participation/graph.h"
 
-/* Unless it is NULL, `message_edges` gets each message's edge, or NO_ID where both ends are one
- * vertex. */
-bool graph_build(Arena *arena, const Trace *trace, Graph *graph, uint32_t *message_edges,
-                 Error *error);
+/* The trace's messages and lanes must outlive the graph. */
+bool graph_build(Arena *arena, const Trace *trace, unsigned threads, Graph *graph, Error *error);
 /* Sets only the graph's start, end and skew. */
 void graph_measure_span(const Trace *trace, Graph *graph);

@@ -1,34 +1,21 @@
-/* Walks one lane of a trace from vertex to vertex, and cuts what lies between into pieces.
- *
- * Where activities overlap, the one that started last owns the time. A gap is waiting if a message
- * ends it, or if the lane does nothing afterwards; any other gap is unknown, and paths cross it.
- */
+/* A trace's activities and message ends, sorted into its lanes, for walking each from its start. */
 #pragma once
 
 #include "analysis/participation/graph.h"
-#include "base/sort.h"
-
-/* A message's end on a lane is a Keyed: its time, and its message's index above these flags. */
-enum {
-    END_IS_RECEIPT = 1,
-    END_IS_INSTANT = 2, /* the message takes no time */
-    END_FLAG_BITS = 2
-};
 
 typedef struct {
     const uint32_t *next_activity, *last_activity; /* by start; the outer of two comes first */
     const Keyed *next_end;                         /* by time; one at INT64_MAX closes the list */
-    IdArray open;                                  /* activities that have started, inmost last */
+    uint32_t end_count;
+    IdArray open; /* activities that have started, inmost last */
     int64_t now_ns, active_until_ns, last_receipt_ns;
-    uint32_t vertex; /* at now_ns, or NO_ID */
-    Edge edge;       /* the stretch that ends at now_ns, if it has pieces */
 } Lane;
 
 /* One for each of the trace's lanes, at `start_ns`. NULL if memory runs out. */
-Lane *lanes_prepare(Arena *scratch, const Trace *trace, int64_t start_ns);
+Lane *lanes_prepare(Arena *arena, const Trace *trace, int64_t start_ns, unsigned threads);
 
 enum {
-    LANE_LOOK_AHEAD = 6
+    LANE_LOOK_AHEAD = 24
 };
 
 /* The activity that owns the lane's present moment, or NULL in a gap. Sets `until_ns` to when
@@ -42,7 +29,7 @@ static inline const Activity *lane_owner(Arena *scratch, const Activity *activit
             *until_ns = activities[*lane->next_activity].start_ns;
             break;
         }
-        /* Lanes take turns, so a processor cannot guess which activity is needed next. */
+        /* A lane's activities lie among those of the others. */
         if (lane->last_activity - lane->next_activity > LANE_LOOK_AHEAD)
             PREFETCH(&activities[lane->next_activity[LANE_LOOK_AHEAD]]);
         ARRAY_PUSH(scratch, lane->open, *lane->next_activity);
@@ -53,13 +40,3 @@ static inline const Activity *lane_owner(Arena *scratch, const Activity *activit
     *until_ns = MIN(*until_ns, owner->end_ns);
     return owner;
 }
-
-typedef struct {
-    Arena *arena, *scratch;
-    const Activity *activities;
-    Graph *graph;
-} Walker;
-
-/* Moves now_ns to the lane's next message end, or to where its stretch ends before that. False if
- * it has neither. The caller takes the edge and the ends there, and sets the vertex. */
-bool lane_walk(const Walker *walker, Lane *lane);

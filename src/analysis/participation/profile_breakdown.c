@@ -285,8 +285,6 @@ static void add_origin(Breaker *breaker, const Stretch *stretch) {
 
 static void add_stretch(void *context, const Stretch *stretch) {
     Breaker *breaker = context;
-    if (stretch->weight == 0)
-        return;
     ProfilePart part = part_of(breaker, stretch->op, stretch->type, stretch->lane);
     if (part < BUSY_PARTS && stretch->op != NO_ID)
         add_origin(breaker, stretch);
@@ -352,9 +350,8 @@ const ProfileBreakdown *profile_break_down(Arena *arena, const Criticality *crit
                                    .number = profile->steps.items[i].number});
     measure_gpus(&breaker);
     find_stretches(&breaker);
-    for (size_t edge = 0; edge < criticality->graph.edges.count; edge++)
-        if (criticality->edge_weights[edge].weight > 0)
-            criticality_visit_edge(criticality, edge, add_stretch, &breaker);
+    for (size_t edge = 0; edge < criticality->edges.count; edge++)
+        criticality_visit_edge(criticality, edge, add_stretch, &breaker);
     add_pending(&breaker);
     finish(breakdown);
     bool has_memory = !breaker.scratch.exhausted && !arena->exhausted;

@@ -21,13 +21,8 @@ bool tally_start(Arena *scratch, const Trace *trace, const Graph *graph,
     size_t sizes[GROUPING_COUNT] = {ACTIVITY_TYPE_COUNT, names_count(&trace->workers),
                                     names_count(&trace->operators), graph->links.count,
                                     query_count};
-    *tally = (Tally){.scratch = scratch,
-                     .trace = trace,
-                     .graph = graph,
-                     .lane_workers = trace->lane_workers.items,
-                     .first_profiled_lane = trace->first_profiled_lane,
-                     .operator_queries = operator_queries};
-    tally->lane_operators = ARENA_NEW(scratch, uint32_t, trace->lane_workers.count);
+    *tally = (Tally){
+        .scratch = scratch, .trace = trace, .graph = graph, .operator_queries = operator_queries};
     for (Grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         tally->totals[grouping] = ARENA_NEW(scratch, Total, sizes[grouping]);
         tally->listed[grouping].items = ARENA_NEW(scratch, uint32_t, sizes[grouping]);
@@ -47,74 +42,57 @@ static inline Total *add(Tally *tally, Grouping grouping, uint32_t id, double cr
     return total;
 }
 
-static const Piece *piece_after(const Piece *pieces, size_t count, int64_t time_ns) {
-    while (pieces->end_ns <= time_ns) {
-        size_t half = count / 2;
-        if (pieces[half].end_ns <= time_ns) {
-            pieces += half + 1;
-            count -= half + 1;
-        } else {
-            pieces++;
-            count = half;
+void tally_lane(Tally *tally, uint32_t lane, const Piece *piece, int64_t from_ns, int64_t to_ns) {
+    bool is_profiled = lane >= tally->trace->first_profiled_lane;
+    int64_t by_type_ns[PIECE_GAP + 1] = {0}, busy_ns = 0;
+    for (piece += piece->end_ns == from_ns; from_ns < to_ns; from_ns = piece++->end_ns) {
+        int64_t ns = MIN(piece->end_ns, to_ns) - from_ns;
+        by_type_ns[piece->type] += ns;
+        if (piece->op == PIECE_NO_OP)
+            continue;
+        Total *total = add(tally, BY_OPERATOR, piece->op, 0, (double)(is_profiled * ns));
+        if ((total->last_lane != lane + 1) & (piece->type == ACTIVITY_PROCESSING)) {
+            total->last_lane = lane + 1;
+            total->lanes++;
         }
     }
-    return pieces;
+    by_type_ns[ACTIVITY_WAITING] = 0;
+    for (ActivityType type = 0; type < ACTIVITY_TYPE_COUNT; type++) {
+        if (by_type_ns[type])
+            add(tally, BY_ACTIVITY, type, 0, (double)(is_profiled * by_type_ns[type]));
+        busy_ns += is_profiled * by_type_ns[type];
+    }
+    if (busy_ns)
+        add(tally, BY_WORKER, tally->graph->lane_workers[lane], 0, (double)busy_ns);
 }
 
-/* For a lane that turns to another operator: true the first time in a window that it processes it.
- * Most lanes keep to one, and never need the map. */
-static bool is_new_instance(Tally *tally, uint32_t lane, uint32_t op) {
-    uint32_t last = tally->lane_operators[lane] - 1;
-    tally->lane_operators[lane] = op + 1;
-    if (last == NO_ID)
-        return ARRAY_PUSH(tally->scratch, tally->busy_lanes, lane);
-    bool is_new = id_map_get(&tally->instances, id_pair(lane, op)) == NO_ID;
-    id_map_put(tally->scratch, &tally->instances, id_pair(lane, last), 0);
-    return is_new;
+static inline void add_message(Tally *tally, const Message *message, double critical_ns,
+                               double busy_ns) {
+    add(tally, BY_ACTIVITY, message_type(message), critical_ns, 0);
+    add(tally, BY_LINK, graph_link_of(tally->graph, message), critical_ns, busy_ns);
 }
 
-static void forget_instances(Tally *tally) {
-    for (size_t i = 0; i < tally->busy_lanes.count; i++)
-        tally->lane_operators[tally->busy_lanes.items[i]] = 0;
-    tally->busy_lanes.count = 0;
-    arena_release(tally->scratch, tally->instances.slots);
-    tally->instances = (IdMap){0};
+void tally_message(Tally *tally, const Message *message, int64_t ns) {
+    add_message(tally, message, 0, (double)ns);
 }
 
-static inline void add_operator_piece(Tally *tally, uint32_t lane, const Piece *piece,
-                                      double critical_ns, double busy_ns) {
-    Total *total = add(tally, BY_OPERATOR, piece->op, critical_ns, busy_ns);
-    /* The type is hard to foresee, and is kept out of the branches that are mostly taken. */
-    bool is_processing = piece->type == ACTIVITY_PROCESSING;
-    total->critical_processing_ns += is_processing * critical_ns;
-    if ((tally->lane_operators[lane] != piece->op + 1U) & is_processing)
-        total->lanes += is_new_instance(tally, lane, piece->op);
-}
-
-void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, double weight) {
-    const Piece *piece =
-        piece_after(&tally->graph->pieces.items[edge->first_piece], edge->piece_count, from_ns);
-    double edge_ns = (double)(to_ns - from_ns), busy_ns = 0;
-    if (piece->type == ACTIVITY_DATA || piece->type == ACTIVITY_CONTROL) {
-        add(tally, BY_ACTIVITY, piece->type, weight * edge_ns, 0);
-        add(tally, BY_LINK, edge->owner, weight * edge_ns, edge_ns);
+void tally_critical(void *context, const CriticalEdge *edge) {
+    Tally *tally = context;
+    const Piece *piece = edge->piece;
+    double edge_ns = edge->weight * (double)(edge->end_ns - edge->start_ns);
+    if (!piece) {
+        if (edge_ns > 0)
+            add_message(tally, &tally->graph->messages[edge->owner], edge_ns, 0);
         return;
     }
-    double profiled = edge->owner >= tally->first_profiled_lane;
-    for (; from_ns < to_ns; from_ns = piece++->end_ns) {
-        double ns = (double)(MIN(piece->end_ns, to_ns) - from_ns);
-        if (piece->type == PIECE_GAP) {
-            if (weight > 0)
-                add(tally, BY_ACTIVITY, ACTIVITY_UNKNOWN, weight * ns, 0);
-            continue;
-        }
-        add(tally, BY_ACTIVITY, piece->type, weight * ns, profiled * ns);
+    add(tally, BY_WORKER, tally->graph->lane_workers[edge->owner], edge_ns, 0);
+    for (int64_t from_ns = edge->start_ns; from_ns < edge->end_ns; from_ns = piece++->end_ns) {
+        double ns = edge->weight * (double)(MIN(piece->end_ns, edge->end_ns) - from_ns);
+        add(tally, BY_ACTIVITY, piece->type == PIECE_GAP ? ACTIVITY_UNKNOWN : piece->type, ns, 0);
         if (piece->op != PIECE_NO_OP)
-            add_operator_piece(tally, edge->owner, piece, weight * ns, profiled * ns);
-        busy_ns += profiled * ns;
+            add(tally, BY_OPERATOR, piece->op, ns, 0)->critical_processing_ns +=
+                (piece->type == ACTIVITY_PROCESSING) * ns;
     }
-    if (busy_ns > 0 || weight > 0)
-        add(tally, BY_WORKER, tally->lane_workers[edge->owner], weight * edge_ns, busy_ns);
 }
 
 void tally_unknown(Tally *tally, int64_t ns) {
@@ -215,6 +193,5 @@ bool tally_close_window(Tally *tally, Arena *arena, Rows *rows, Summary *summary
     summary->first_row[GROUPING_COUNT] = rows->count;
     summary->waiting_ns = tally->waiting_ns;
     tally->waiting_ns = 0;
-    forget_instances(tally);
     return !tally->scratch->exhausted;
 }

@@ -38,7 +38,7 @@ typedef ARRAY(Summary) Summaries;
 
 typedef struct {
     double critical_ns, busy_ns, critical_processing_ns;
-    uint32_t lanes;
+    uint32_t lanes, last_lane; /* that processed it; the last plus 1 */
     bool is_listed;
 } Total;
 
@@ -47,22 +47,21 @@ typedef struct {
     Arena *scratch;
     const Trace *trace;
     const Graph *graph;
-    const uint32_t *lane_workers;
-    uint32_t first_profiled_lane;
     const uint32_t *operator_queries; /* or NULL */
     Total *totals[GROUPING_COUNT];
     IdArray listed[GROUPING_COUNT];
-    uint32_t *lane_operators; /* what each lane last processed in this window, plus 1 */
-    IdArray busy_lanes;
     int64_t waiting_ns;
-    IdMap instances; /* the pairs of lane and operator with processing in this window */
 } Tally;
 
 /* `operator_queries` may be NULL. False if memory runs out. */
 bool tally_start(Arena *scratch, const Trace *trace, const Graph *graph,
                  const uint32_t *operator_queries, size_t query_count, Tally *tally);
-/* Adds the part of an edge between two times within it; `weight` is the part of all paths on it. */
-void tally_edge(Tally *tally, const Edge *edge, int64_t from_ns, int64_t to_ns, double weight);
+/* Adds what a lane does in the window, once. `piece` is under way at or just before `from_ns`. */
+void tally_lane(Tally *tally, uint32_t lane, const Piece *piece, int64_t from_ns, int64_t to_ns);
+/* Adds the time for which a message is under way in the window. */
+void tally_message(Tally *tally, const Message *message, int64_t ns);
+/* Takes a Tally. */
+void tally_critical(void *context, const CriticalEdge *edge);
 /* Adds time that no path crosses. */
 void tally_unknown(Tally *tally, int64_t ns);
 /* Appends the window's rows, fills summary->first_row, and starts the next window. */

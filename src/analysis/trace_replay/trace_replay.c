@@ -286,7 +286,7 @@ bool trace_replay_prepare(Arena *arena, const Trace *trace, TraceReplay *replay)
     graph_measure_span(trace, &span);
     replay->start_ns = span.start_ns;
     replay->end_ns = span.end_ns;
-    replay->lanes = lanes_prepare(arena, &whole, replay->start_ns);
+    replay->lanes = lanes_prepare(arena, &whole, replay->start_ns, 1);
     for (size_t i = 0; !arena->exhausted && i < trace->lane_workers.count; i++)
         measure_nesting(arena, replay, replay->lanes[i]);
     return !arena->exhausted;
