@@ -191,10 +191,20 @@ bool option_alignment(Arena *arena, Slice value, void *target, Error *error) {
     return error_set(error, "\"%s\" is not balanced, even or off", value.bytes);
 }
 
+bool option_thread_dumps(Arena *arena, Slice value, void *target, Error *error) {
+    (void)arena;
+    *(ThreadDumps *)target = slice_is(value, "never")    ? DUMPS_NEVER
+                             : slice_is(value, "always") ? DUMPS_ALWAYS
+                                                         : DUMPS_AUTO;
+    return *(ThreadDumps *)target != DUMPS_AUTO || slice_is(value, "auto") ||
+           error_set(error, "\"%s\" is not auto, never or always", value.bytes);
+}
+
 bool option_ignored(Arena *arena, Slice value, void *target, Error *error) {
     (void)arena;
     Ignored *ignored = target;
     FindingKinds named = slice_is(value, "throttling") ? FINDING_BIT(FINDING_THROTTLING)
+                         : slice_is(value, "state")    ? FINDING_BIT(FINDING_STATE)
                          : slice_is(value, "gc")       ? FINDING_BIT(FINDING_GC)
                          : slice_is(value, "checkpoint") || slice_is(value, "checkpoints")
                              ? FINDING_BIT(FINDING_CHECKPOINT)
@@ -205,9 +215,10 @@ bool option_ignored(Arena *arena, Slice value, void *target, Error *error) {
     ignored->unobserved |= slice_is(value, "unobserved");
     return named || slice_is(value, "settings") || slice_is(value, "unobserved") ||
            slice_is(value, "rollbacks") ||
-           error_set(error,
-                     "\"%s\" is not throttling, checkpoint, gc, unobserved, rollbacks or settings",
-                     value.bytes);
+           error_set(
+               error,
+               "\"%s\" is not throttling, checkpoint, gc, state, unobserved, rollbacks or settings",
+               value.bytes);
 }
 
 /* "95", "95%" or "p95" */

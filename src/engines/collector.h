@@ -1,6 +1,7 @@
 /* How the long-running loops see a live cluster, whatever its engine. */
 #pragma once
 
+#include "base/stop.h"
 #include "formats/format.h"
 #include "model/samples.h"
 
@@ -29,6 +30,14 @@ typedef struct {
     char latest_class[128]; /* an exception's message may hold a secret */
 } JobFailures;
 
+typedef struct {
+    const Window *window; /* the latest of the job */
+    IdArray vertices;
+    double span_s;  /* to spread the samples over */
+    double pause_s; /* for which they may stop the job's workers, in all */
+    const StopCheck *stop;
+} StackRequest;
+
 /* What a function is given an arena for, it leaves there. */
 typedef struct Collector {
     double refresh_s;          /* how often the engine's metrics change, by default */
@@ -50,6 +59,9 @@ typedef struct Collector {
     /* Counts at most `most` of those after that time. */
     bool (*read_failures)(Connection *connection, const char *job_id, double after_ms,
                           unsigned most, JobFailures *failures, Error *error);
+    /* Sets the stacks of the job's latest snapshot, or why it lacks them. May be NULL. */
+    void (*sample_stacks)(Connection *connection, const StackRequest *request, Arena *arena,
+                          Snapshot *snapshot);
 } Collector;
 
 /* Whether the URL or the option "job" picks it. If neither names a job, all are picked. */

@@ -13,6 +13,7 @@ typedef struct {
     const char *version;    /* the engine's, once it is greeted; or NULL */
     const char *cluster_id; /* likewise */
     int status;             /* of the last answer; 0 if none came */
+    void *memo;             /* what the engine's collector remembers, in the arena; or NULL */
 } Rest;
 
 /* How to tell an engine's server from any other. */

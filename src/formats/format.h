@@ -5,6 +5,12 @@
 #include "io/source.h"
 #include "model/job.h"
 
+typedef enum {
+    DUMPS_AUTO, /* unless a heap is so large that they would stop it for long */
+    DUMPS_NEVER,
+    DUMPS_ALWAYS
+} ThreadDumps;
+
 typedef struct {
     const char *format; /* NULL: find it from the content */
     unsigned threads;   /* 0: as many as help */
@@ -20,6 +26,7 @@ typedef struct {
     const char *token_path, *credentials_path, *ca_path, *certificate_path, *key_path;
     Credentials server_credentials; /* given as URL=FILE; each value is a path */
     double timeout_s;               /* for a request; 0: the default */
+    ThreadDumps thread_dumps;
     /* Prometheus, which also takes the above, and a topology */
     Texts labels;  /* NAME=VALUE */
     double step_s; /* between the snapshots to read; 0: by the length of the range */

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/moment.h"
 #include "formats/format.h"
+#include "formats/recording_health.h"
 #include "formats/recording_writer.h"
 #include "io/json_tree.h"
 #include "io/text.h"
@@ -86,7 +87,7 @@ static bool read_operator(Arena *arena, const JsonNode *listed, double count, Sn
 static Checkpoints read_checkpoints(const JsonNode *object) {
     return (Checkpoints){amount_of(object, "completed"), amount_of(object, "failed"),
                          amount_of(object, "latest_s"), node_is_true(object, "own_fault"),
-                         amount_of(object, "failed_in_a_row")};
+                         .failed_in_a_row = amount_of(object, "failed_in_a_row")};
 }
 
 static const char *text_or_null(Arena *arena, const JsonNode *object, const char *key) {
@@ -159,7 +160,10 @@ static bool read_value(RecordingReader *reader, const JsonNode *value, Error *er
                error_set(error, "is not a recording of version 1, the one that this weir reads");
     }
     Snapshot snapshot;
+    const Snapshot *before =
+        job->samples->snapshots.count ? &ARRAY_LAST(job->samples->snapshots) : NULL;
     return read_snapshot(&job->arena, value, job->samples->engine, &snapshot, error) &&
+           recording_read_health(&job->arena, value, before, &snapshot, error) &&
            (ARRAY_PUSH(&job->arena, job->samples->snapshots, snapshot) || error_no_memory(error));
 }
 

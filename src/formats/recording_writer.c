@@ -1,7 +1,6 @@
 #include "formats/recording_writer.h"
 
-#include "io/json_writer.h"
-#include "model/samples.h"
+#include "formats/recording_health.h"
 
 const char *const shipping_names[PARTITIONING_COUNT] = {NULL,        "forward", "spread", "keyed",
                                                         "broadcast", "custom",  "single"};
@@ -19,7 +18,7 @@ static void write_numbers(JsonWriter *json, const char *key, const double *numbe
 
 /* `counters` is NULL if they are not whole. */
 static void write_operator(JsonWriter *json, const Snapshot *snapshot, size_t v,
-                           const Counters *counters) {
+                           const Counters *counters, bool with_chain) {
     const Vertex *vertex = &snapshot->topology.vertices.items[v];
     const FlowEdge *inputs = vertex_inputs(&snapshot->topology, vertex);
     json_open_object(json, NULL);
@@ -51,6 +50,7 @@ static void write_operator(JsonWriter *json, const Snapshot *snapshot, size_t v,
         json_number(json, "sunk", strain->sunk);
     if (strain && strain->watermark_ms != 0)
         json_integer(json, "watermark_ms", (int64_t)MIN(strain->watermark_ms, 9e18));
+    recording_write_operator_health(json, snapshot, v, with_chain);
     const Intake *intake = &snapshot->intakes[v];
     if (vertex_is_source(vertex))
         write_numbers(json, "intake", (double[]){intake->records, intake->backlog, intake->age_s},
@@ -65,9 +65,7 @@ static void write_operator(JsonWriter *json, const Snapshot *snapshot, size_t v,
     json_close_object(json);
 }
 
-bool recording_write_snapshot(FILE *file, const void *content, Error *error) {
-    (void)error;
-    const Snapshot *snapshot = content;
+static void write_snapshot(FILE *file, const Snapshot *snapshot, bool with_chains) {
     JsonWriter json = {.file = file};
     json_open_object(&json, NULL);
     json_number(&json, "time_s", snapshot->time_s);
@@ -97,16 +95,28 @@ bool recording_write_snapshot(FILE *file, const void *content, Error *error) {
     json_number(&json, "latest_s", snapshot->checkpoints.latest_s);
     json_boolean(&json, "own_fault", snapshot->checkpoints.is_own_fault);
     json_close_object(&json);
+    recording_write_health(&json, snapshot);
     json_open_array(&json, "operators");
     size_t first = 0;
     for (size_t v = 0; v < snapshot->topology.vertices.count; v++) {
         write_operator(&json, snapshot, v,
-                       snapshot->is_whole ? snapshot->counters.items + first : NULL);
+                       snapshot->is_whole ? snapshot->counters.items + first : NULL, with_chains);
         first += snapshot->topology.vertices.items[v].parallelism;
     }
     json_close_array(&json);
     json_close_object(&json);
     putc('\n', file);
+}
+
+bool recording_write_snapshot(FILE *file, const void *snapshot, Error *error) {
+    (void)error;
+    write_snapshot(file, snapshot, true);
+    return true;
+}
+
+bool recording_write_sequel(FILE *file, const void *snapshot, Error *error) {
+    (void)error;
+    write_snapshot(file, snapshot, false);
     return true;
 }
 

@@ -8,6 +8,8 @@
 extern const char *const shipping_names[PARTITIONING_COUNT];
 
 OutputWriter recording_write_beginning, recording_write_snapshot;
+/* For one of the same run as the last: it leaves out the chains. */
+OutputWriter recording_write_sequel;
 
 /* `engine` is its name; NULL stands for the one that the first recordings were all of. */
 const char *recording_version_key(const char *engine);

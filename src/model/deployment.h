@@ -13,5 +13,6 @@ typedef struct {
     Warnings notes;      /* what could keep the patch from holding */
     const char *lack;    /* what the patch leaves out */
     const char *refusal; /* why --patch cannot be had */
+    const char *memory;  /* lines of configuration, if the workers' memory should change */
     const char *json;    /* members of an object */
 } Deployment;

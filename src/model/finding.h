@@ -70,6 +70,19 @@ typedef enum {
     CAUSE_FAILING_CHECKPOINTS,
     CAUSE_STUCK_CALL,
     CAUSE_SLOW_INSTANCE,
+    CAUSE_IDLE_INPUT, /* holds a watermark */
+    CAUSE_NO_WATERMARKS,
+    CAUSE_LATE_INPUT,
+    CAUSE_LATE_WATERMARKS, /* of all inputs alike */
+    CAUSE_FAILURE,
+    CAUSE_REPEATED_FAILURE, /* in the user's code */
+    CAUSE_OUT_OF_MEMORY,
+    CAUSE_QUEUED_BARRIERS,
+    CAUSE_SLOW_RECORDS, /* hold up even barriers that overtake them */
+    CAUSE_SLOW_SNAPSHOTS,
+    CAUSE_SMALL_CACHE,
+    CAUSE_UNSEEN_CACHE,
+    CAUSE_SLOW_STORE,
     /* In a run. */
     CAUSE_SLOW_HOST,
     CAUSE_SLOW_PARTITION,

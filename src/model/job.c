@@ -101,6 +101,22 @@ static void visit_run(Masker *masker, Run *run) {
 static void visit_topology(Masker *masker, Topology *topology) {
     VISIT_EACH(masker, topology->vertices, id);
     VISIT_EACH(masker, topology->vertices, name);
+    for (size_t v = 0; v < topology->vertices.count; v++) {
+        VISIT_EACH(masker, topology->vertices.items[v].chain, name);
+        VISIT_EACH(masker, topology->vertices.items[v].chain, detail);
+    }
+}
+
+static void visit_snapshot(Masker *masker, Snapshot *snapshot) {
+    visit_topology(masker, &snapshot->topology);
+    visit(masker, &snapshot->checkpoints.failure);
+    visit(masker, &snapshot->failures.exception);
+    visit(masker, &snapshot->failures.site);
+    visit(masker, &snapshot->failures.task);
+    visit(masker, &snapshot->stacks_lack);
+    VISIT_EACH(masker, snapshot->stacks, function);
+    for (size_t v = 0; snapshot->strains && v < snapshot->topology.vertices.count; v++)
+        visit(masker, &snapshot->strains[v].emitted.splits);
 }
 
 static void visit_samples(Masker *masker, Samples *samples) {
@@ -112,7 +128,7 @@ static void visit_samples(Masker *masker, Samples *samples) {
     VISIT_EACH(masker, samples->windows, job_id);
     VISIT_EACH(masker, samples->windows, job_name);
     for (size_t i = 0; i < samples->snapshots.count; i++)
-        visit_topology(masker, &samples->snapshots.items[i].topology);
+        visit_snapshot(masker, &samples->snapshots.items[i]);
     for (size_t i = 0; i < samples->windows.count; i++)
         visit_topology(masker, &samples->windows.items[i].topology);
 }

@@ -92,3 +92,11 @@ bool window_init(Arena *arena, Window *window, const Topology *topology) {
         window->edge_shares[i] = 1;
     return true;
 }
+
+void window_add_finding(Arena *arena, const Window *window, Finding finding, Findings *findings) {
+    if (finding.cause != CAUSE_UNNAMED)
+        window->vocabulary->advise(arena, NULL, &finding);
+    if (!finding.remedy.advice)
+        advise(arena, NULL, &finding);
+    findings_add(arena, findings, finding);
+}

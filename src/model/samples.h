@@ -2,6 +2,7 @@
  * moments (a Window). A quantity that is not known is NaN. */
 #pragma once
 
+#include "model/stacks.h"
 #include "model/state_store.h"
 #include "model/topology.h"
 #include "model/vocabulary.h"
@@ -44,6 +45,12 @@ typedef struct {
     double gc;      /* the part of the last minute that the worst of them paused to collect */
 } ClusterStatus;
 
+/* Of a vertex's instances and splits. 0: not known; -1: none yet. */
+typedef struct {
+    double lowest_ms, highest_ms;
+    const char *splits; /* those of a source that hold the lowest back, in a sentence; or NULL */
+} EmittedWatermark;
+
 /* Signs that a vertex's busy time is not just the cost of its records. 0 where there is none. */
 typedef struct {
     double errors;     /* records that its sinks have failed to send so far */
@@ -53,6 +60,7 @@ typedef struct {
     double callbacks_per_s; /* that other threads and timers hand to an instance */
     double sunk;            /* records that have reached its sinks so far */
     double watermark_ms;    /* the lowest at its inputs, or a source's highest; -1: none yet */
+    EmittedWatermark emitted;
     StateCounters state;
 } Strain;
 
@@ -62,7 +70,26 @@ typedef struct {
     double latest_s;        /* that the latest to complete took */
     bool is_own_fault;      /* the latest to fail did not merely run out of time */
     double failed_in_a_row; /* at least so many, since the latest to complete */
+    double age_s;           /* of that one */
+    double timeout_s;
+    bool is_unaligned;   /* their barriers overtake records */
+    const char *failure; /* why the latest to fail did; or NULL */
 } Checkpoints;
+
+enum {
+    RECENT_FAILURE_S = 3600
+};
+
+/* Those of a job that are recent, or the last one if it is down. Zeroed if there is none. */
+typedef struct {
+    double count, first_s; /* the engine may remember only the latest few */
+    double alike;          /* with the same class of root exception as the latest */
+    double restarts;       /* since the job began; may include rescales */
+    /* Of the latest. Each may be NULL. */
+    const char *exception; /* the innermost cause, with its message */
+    const char *site;      /* in the user's code */
+    const char *task;
+} Failures;
 
 typedef struct {
     double time_s; /* when it was asked for, since 1970 */
@@ -85,6 +112,10 @@ typedef struct {
     Intake *intakes;          /* one for each vertex */
     Strain *strains;          /* likewise; may be NULL */
     Checkpoints checkpoints;
+    Failures failures;
+    WorkerMemory memory;
+    StackCounts stacks;      /* sampled just after it was taken */
+    const char *stacks_lack; /* why some that were wanted are not there; or NULL */
 } Snapshot;
 
 typedef struct {
@@ -120,10 +151,14 @@ typedef struct Rates {
     bool is_silent;         /* it took records, and none came out */
     WatermarkState watermark;
     double burst_period_s; /* between the bursts of its work; 0: none were seen; NaN: only one */
+    double watermark_ms;   /* at the end */
+    double watermark_pace; /* seconds of event time in each second */
+    EmittedWatermark emitted;
     StateRates state;
+    double stack_samples; /* on which its busy time rests, if it tells none itself; or 0 */
 } Rates;
 
-typedef struct {
+typedef struct Window {
     const char *job_id, *job_name, *cluster_id; /* these five are as in a Snapshot */
     const Vocabulary *vocabulary;
     bool counts_waits_twice;
@@ -139,6 +174,14 @@ typedef struct {
     Topology topology;
     Rates *rates;        /* one for each vertex */
     double *edge_shares; /* of the producer's output, for each link */
+    /* As at its end. */
+    double age_s; /* of the youngest instance */
+    double checkpoint_period_s;
+    Checkpoints checkpoint_totals;
+    Failures failures;
+    WorkerMemory memory;
+    StackCounts stacks; /* stacks_apply sets these two */
+    const char *stacks_lack;
 } Window;
 
 /* One of the settings that a job runs with. */
@@ -175,6 +218,9 @@ bool snapshot_add_intakes(Arena *arena, Snapshot *snapshot);
 /* Makes a window in which nothing is known, and each link gets all that its producer emits. False
  * if memory runs out. */
 bool window_init(Arena *arena, Window *window, const Topology *topology);
+
+/* With the remedy that the window's engine has for its cause, if it has one. */
+void window_add_finding(Arena *arena, const Window *window, Finding finding, Findings *findings);
 
 static inline double counters_age_s(const Counters *counters) {
     return counters->busy_s + counters->idle_s + counters->blocked_s;

@@ -24,13 +24,14 @@ typedef struct {
 
 /* Of one worker, in bytes. The parts add up to the whole process. */
 typedef struct {
-    double task_heap, engine_heap, off_heap, network;
+    double task_heap, engine_heap, task_off_heap, engine_off_heap, network;
     double managed; /* from which its slots' stores take their caches */
     double metaspace, overhead;
     double slots;
 } WorkerMemory;
 
 static inline double worker_memory_bytes(const WorkerMemory *memory) {
-    return memory->task_heap + memory->engine_heap + memory->off_heap + memory->network +
-           memory->managed + memory->metaspace + memory->overhead;
+    return memory->task_heap + memory->engine_heap + memory->task_off_heap +
+           memory->engine_off_heap + memory->network + memory->managed + memory->metaspace +
+           memory->overhead;
 }

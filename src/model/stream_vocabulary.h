@@ -2,10 +2,11 @@
  * engine's snapshots or queries call for it. */
 #pragma once
 
-#include "base/common.h"
+#include "base/arena.h"
 
 struct Vertex;
 struct Rates;
+struct Window;
 
 typedef struct {
     const char *default_job_name; /* that every job without one gets */
@@ -18,6 +19,10 @@ typedef struct {
     /* Whether its callbacks are more than the engine's own. */
     bool (*shows_async_calls)(const struct Vertex *vertex, const struct Rates *rates);
     double cache_data_share; /* the part of a store's cache that holds what is read; 0: all */
+    /* The settings that give each vertex that cache over all its instances (0: as it has); NULL if
+     * there is no telling. */
+    const char *(*memory_conf)(Arena *arena, const struct Window *window,
+                               const double *cache_bytes);
     /* For the cost model. */
     uint32_t most_parallelism;
     double buffer_timeout_s;    /* by default */

@@ -4,6 +4,15 @@
 
 #include "model/flow.h"
 
+typedef struct {
+    const char *name;
+    const char *detail; /* what it does, by the engine's plan; may be empty */
+    uint32_t depth;     /* 0 for the head, and one more than that of the operator that feeds it */
+} ChainedOperator;
+
+/* Each operator comes after the one that feeds it. */
+typedef ARRAY(ChainedOperator) Chain;
+
 /* An operator, or a chain of operators that run in one thread. */
 typedef struct Vertex {
     const char *id; /* stays the same when the job restarts */
@@ -18,6 +27,9 @@ typedef struct Vertex {
     /* topology_finish sets these. */
     uint32_t first_input, input_count; /* in Topology.edges */
     uint32_t output_count;
+    /* From the engine's plan, where that is known. */
+    Chain chain;
+    bool needs_watermarks; /* it has a window of event time */
 } Vertex;
 
 typedef struct {

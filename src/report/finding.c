@@ -77,6 +77,8 @@ void findings_write_json(JsonWriter *json, const Findings *findings, const Run *
         json_number(json, "gain_s", gain_seconds(findings->items[i].gain));
         if (run)
             write_details_json(json, run, &findings->items[i]);
+        else if (findings->items[i].remedy.conf)
+            json_string(json, "conf", findings->items[i].remedy.conf);
         json_close_object(json);
     }
     json_close_array(json);
@@ -121,6 +123,13 @@ static const char *gain_text(Arena *arena, Gain gain, double duration_s) {
                         percent_text(gain.amount / duration_s).text);
 }
 
+void conf_write_text(Page *page, const char *indent, const char *conf) {
+    for (Slice rest = slice_of(conf ? conf : ""); rest.length;) {
+        Slice line = slice_take_until(&rest, "\n");
+        page_line(page, TONE_PLAIN, "%s%.*s", indent, (int)line.length, line.bytes);
+    }
+}
+
 void findings_write_text(Page *page, const Findings *findings, const Run *run, double duration_s) {
     for (size_t i = 0; i < findings->count; i++) {
         const Finding *finding = &findings->items[i];
@@ -133,5 +142,7 @@ void findings_write_text(Page *page, const Findings *findings, const Run *run, d
                   gain_text(&page->scratch, finding->gain, duration_s));
         if (run)
             write_details_text(page, indent, run, finding);
+        else
+            conf_write_text(page, indent, finding->remedy.conf);
     }
 }

@@ -12,3 +12,6 @@ void findings_write_json(JsonWriter *json, const Findings *findings, const Run *
 void finding_write_brief_json(JsonWriter *json, const char *key, const Finding *finding);
 /* "settings" and "conf". */
 void remedy_write_json(JsonWriter *json, const Remedy *remedy);
+
+/* Lines to paste, each whole. Accepts NULL. */
+void conf_write_text(Page *page, const char *indent, const char *conf);

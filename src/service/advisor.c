@@ -1,11 +1,15 @@
 #include "service/advisor.h"
 
 #include "analysis/scaling/backtest.h"
+#include "analysis/scaling/cache.h"
+#include "analysis/scaling/health.h"
 #include "analysis/scaling/reasons.h"
 #include "base/id_map.h"
 #include "base/random.h"
 
 #include <math.h>
+
+static const double RETELL_S = 3600;
 
 bool advisor_set_rules(Advisor *advisor, const ScalingOptions *options, Error *error) {
     bool is_set = scaling_rules(options, &advisor->rules, error);
@@ -71,6 +75,37 @@ bool advisor_remark(Advisor *advisor, const Snapshot *job, const char *action, E
     return told;
 }
 
+/* Each kind is told when it appears, and again each hour while it lasts. */
+static bool tell_findings(Advisor *advisor, const Snapshot *snapshot, const Window *window,
+                          Arena *arena, Error *error) {
+    Findings findings = {0};
+    if (window)
+        health_findings(arena, window, &findings);
+    else
+        restart_finding(arena, snapshot, &findings);
+    for (uint32_t v = 0; window && v < window->topology.vertices.count; v++) {
+        CacheNeed need = cache_need(window, v);
+        if (need.verdict == CACHE_SHORT && window->rates[v].peak_busy >= SATURATED)
+            window_add_finding(arena, window, cache_finding(arena, window, v, &need), &findings);
+    }
+    if (fabs(snapshot->time_s - advisor->found_s) > RETELL_S)
+        advisor->found = 0;
+    uint64_t last_told = advisor->last_told;
+    bool told = true;
+    for (const Finding *finding = findings.items; told && findings.count--; finding++) {
+        if (advisor->found & FINDING_BIT(finding->kind))
+            continue;
+        advisor->found |= FINDING_BIT(finding->kind);
+        advisor->found_s = snapshot->time_s;
+        told = advisor_remark(advisor, snapshot, "finding", error, "[%s] %s %s%s%s",
+                              finding_kind_name(finding->kind), finding->evidence,
+                              finding->remedy.advice, finding->remedy.conf ? " " : "",
+                              finding->remedy.conf ? finding->remedy.conf : "");
+    }
+    advisor->last_told = last_told;
+    return told;
+}
+
 bool advisor_measure(Advisor *advisor, const Snapshot *snapshot, Arena *arena, Window **window,
                      Error *error) {
     Window *measured = ARENA_NEW(arena, Window, 1);
@@ -80,6 +115,8 @@ bool advisor_measure(Advisor *advisor, const Snapshot *snapshot, Arena *arena, W
         return error_no_memory(error);
     if (state == METER_READY)
         *window = measured;
+    if (!tell_findings(advisor, snapshot, *window, arena, error))
+        return false;
     return state == METER_READY || state == METER_MEASURING ||
            advisor_remark(advisor, snapshot, "wait", error, "%s", meter_state_text(state));
 }

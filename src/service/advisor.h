@@ -27,6 +27,8 @@ typedef struct {
     Controller controller;
     bool lacks_history; /* the last use of it failed */
     uint64_t last_told; /* a hash of the gist */
+    FindingKinds found; /* those that were told, up to `found_s` */
+    double found_s;
 } Advisor;
 
 bool advisor_set_rules(Advisor *advisor, const ScalingOptions *options, Error *error);

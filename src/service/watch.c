@@ -1,6 +1,8 @@
 #include "service/watch.h"
 
+#include "analysis/scaling/health.h"
 #include "analysis/scaling/meter.h"
+#include "analysis/scaling/stacks.h"
 
 /* In refreshes of the metrics. The first that is seen only proves them fresh, so two must fit. */
 static const double FIRST_ANSWER = 2.4, FIRST_SPAN = 1.5, PATIENCE = 4.5;
@@ -33,7 +35,7 @@ static bool gather(Connection *connection, const Clock *clock, double span_s, Ar
         else if (pace_elapsed_s(&pace) > answered_s + LONGEST_SILENCE_S)
             break;
         if (answered && ARRAY_PUSH(arena, samples->snapshots, snapshot) &&
-            (job_state_is_final(snapshot.state) ||
+            (job_state_is_final(snapshot.state) || job_keeps_failing(&snapshot) ||
              meter_add(&meter, &snapshot, arena, &(Window){0}) == METER_READY))
             break;
         if (pace_elapsed_s(&pace) >= enough_s && can_be_measured(samples))
@@ -47,12 +49,30 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
                        const char *url, double span_s, Arena *arena, Samples *samples,
                        Error *error) {
     Snapshot first = samples->snapshots.items[0];
+    if (job_keeps_failing(&first))
+        return true;
     Connection *connection = collector->open(url, options, &first, error);
     bool watched = connection && gather(connection, clock, span_s, arena, samples, error) &&
                    is_still_wanted(&options->cancel, error);
     if (connection)
         collector->close(connection);
     return watched;
+}
+
+void watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
+                  StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot) {
+    if (!collector->sample_stacks || snapshot->run != request.window->run || !snapshot->is_whole)
+        return;
+    for (uint32_t v = 0; v < request.window->topology.vertices.count; v++)
+        if (stacks_are_wanted(request.window, v, for_blame))
+            ARRAY_PUSH(arena, request.vertices, v);
+    Connection *connection =
+        request.vertices.count ? collector->open(url, options, NULL, &(Error){0}) : NULL;
+    if (!connection)
+        return;
+    connection->is_polled = true;
+    collector->sample_stacks(connection, &request, arena, snapshot);
+    collector->close(connection);
 }
 
 /* If the job was picked by its name and now runs under another id, changes the id. */

@@ -10,6 +10,11 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
                        const char *url, double span_s, Arena *arena, Samples *samples,
                        Error *error);
 
+/* Samples the stacks of those vertices that the request's window calls for, into the job's latest
+ * snapshot. */
+void watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
+                  StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot);
+
 typedef bool SnapshotSink(void *context, const Snapshot *snapshot, Error *error);
 
 /* Hands over snapshots until the pace or the job ends. Only the first must succeed: later requests

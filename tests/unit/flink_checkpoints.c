@@ -20,7 +20,8 @@ static Checkpoints seen_at(double now_s, double age_s, int in_progress, const ch
     Snapshot snapshot = snapshot_blank(now_s);
     snapshot.checkpoint_period_s = 60;
     ARRAY_PUSH(&arena, snapshot.counters, (Counters){.idle_s = age_s});
-    Checkpoints checkpoints = flink_checkpoints(json_tree_parse(&arena, slice_of(text)), &snapshot);
+    Checkpoints checkpoints =
+        flink_checkpoints(&arena, json_tree_parse(&arena, slice_of(text)), &snapshot);
     arena_free(&arena);
     return checkpoints;
 }

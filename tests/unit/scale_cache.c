@@ -23,7 +23,7 @@ static void test_a_full_cache_that_misses_gets_room_for_the_state(void **state) 
     PaperJob job;
     CacheNeed need = cache_need(thrashing(&job), 1);
     assert_int_equal(need.verdict, CACHE_SHORT);
-    assert_float_equal(need.wanted_bytes / MIB, 200, 1e-3);
+    assert_float_equal(need.wanted_bytes / MIB, 400, 1e-3);
     assert_float_equal(need.true_rate, 1 / (100e-6 + 5 * 5e-6), 1);
     arena_free(&job.arena);
 }

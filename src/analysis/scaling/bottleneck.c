@@ -1,8 +1,10 @@
 #include "analysis/scaling/bottleneck.h"
 
 #include "analysis/causes/imbalance.h"
+#include "analysis/scaling/cache.h"
 #include "analysis/scaling/planner.h"
 #include "analysis/scaling/reasons.h"
+#include "analysis/scaling/stacks.h"
 #include "base/sort.h"
 #include "base/units.h"
 
@@ -66,13 +68,9 @@ typedef struct {
     const Planned *op;
 } DiagnosedVertex;
 
-/* The engine advises where there is a cause. */
 static void note(const DiagnosedVertex *at, Finding finding) {
-    const Vocabulary *vocabulary = at->diagnosis->plan.window->vocabulary;
     finding.gain = (Gain){at->diagnosis->operators[at->v].cp, GAIN_CRITICAL_PART};
-    if (finding.cause != CAUSE_UNNAMED)
-        vocabulary->advise(at->arena, NULL, &finding);
-    findings_add(at->arena, &at->diagnosis->findings, finding);
+    window_add_finding(at->arena, at->diagnosis->plan.window, finding, &at->diagnosis->findings);
 }
 
 static void note_interference(const DiagnosedVertex *at) {
@@ -133,48 +131,80 @@ static void note_unevenness(const DiagnosedVertex *at) {
                      .cause = CAUSE_SLOW_INSTANCE});
 }
 
-static void note_overload(const DiagnosedVertex *at) {
+static void note_state(const DiagnosedVertex *at, const double *cache_bytes) {
+    Arena *arena = at->arena;
+    const Window *window = at->diagnosis->plan.window;
+    const StreamVocabulary *engine = &window->vocabulary->stream;
+    CacheNeed need = cache_need(window, at->v);
+    if (at->diagnosis->operators[at->v].pressure < SATURATED || need.verdict == CACHE_NO_MATTER ||
+        (need.verdict == CACHE_ENOUGH && at->rates->state.share < NOTABLY_BUSY))
+        return;
+    Finding finding = cache_finding(arena, window, at->v, &need);
+    if (need.verdict == CACHE_SHORT && engine->memory_conf)
+        finding.remedy.conf = engine->memory_conf(arena, window, cache_bytes);
+    note(at, finding);
+}
+
+static const char *overload_advice(const DiagnosedVertex *at, const Blame *blame) {
     Arena *arena = at->arena;
     const Planned *op = at->op;
-    const char *name = at->vertex->name, *advice = "Make it cheaper for each record.";
+    const char *cheaper =
+        blame->doing == DOING_SERIALIZATION
+            ? "Make its records smaller or cheaper to serialize"
+            : arena_printf(arena, "Make %s cheaper for each record",
+                           blame->subject && at->vertex->chain.count > 1 ? blame->subject : "it");
+    if (at->rates->stack_samples > 0 && op->most == 1)
+        return arena_printf(arena,
+                            "%s, or take it out of the source's chain, so that it can have "
+                            "more instances.",
+                            cheaper);
+    if (why_is_limit(op->why))
+        return arena_printf(arena, "%s, as %s.", cheaper,
+                            reason_of_operator(arena, &at->diagnosis->plan, at->v));
+    if (op->recommended > at->vertex->parallelism)
+        return arena_printf(arena, "%s, or run %u instances of it, not %u.", cheaper,
+                            op->recommended, at->vertex->parallelism);
+    return arena_printf(arena, "%s.", cheaper);
+}
+
+static void note_overload(const DiagnosedVertex *at) {
+    Arena *arena = at->arena;
+    const char *name = at->vertex->name;
     double pressure = at->diagnosis->operators[at->v].pressure;
     if (pressure < SATURATED)
         return;
+    Blame blame = stacks_blame(arena, at->diagnosis->plan.window, at->v);
     if (at->rates->in_per_s == 0) {
         note(at, (Finding){.kind = FINDING_OPERATOR,
                            .subject = name,
-                           .evidence = arena_printf(arena, "%s is busy, yet took no record.", name),
+                           .evidence = arena_printf(arena, "%s is busy, yet took no record.%s",
+                                                    name, blame.evidence),
                            .cause = CAUSE_STUCK_CALL});
         return;
     }
-    if (why_is_limit(op->why))
-        advice = arena_printf(arena, "Make it cheaper for each record, as %s.",
-                              reason_of_operator(arena, &at->diagnosis->plan, at->v));
-    else if (op->recommended > at->vertex->parallelism)
-        advice = arena_printf(arena,
-                              "Make it cheaper for each record, or run %u instances of it, not %u.",
-                              op->recommended, at->vertex->parallelism);
     note(at, (Finding){.kind = FINDING_OPERATOR,
                        .subject = name,
                        .evidence = arena_printf(
                            arena,
                            "%s takes %s, and its busiest instance is %s busy. All that arrives "
-                           "would take %s of its capacity.",
+                           "would take %s of its capacity.%s",
                            name, per_second_text(at->rates->in_per_s).text,
                            percent_text(known_or(at->rates->peak_busy, at->rates->busy)).text,
-                           percent_text(pressure).text),
-                       .remedy.advice = advice});
+                           percent_text(pressure).text, blame.evidence),
+                       .remedy.advice = overload_advice(at, &blame)});
 }
 
 bool diagnose(Arena *arena, const Window *window, Diagnosis *diagnosis) {
     uint32_t count = (uint32_t)window->topology.vertices.count;
     Goal goal = goal_at(ADVISED_UTILIZATION);
     *diagnosis = (Diagnosis){.operators = ARENA_NEW(arena, OperatorPressure, count)};
-    double *cps = ARENA_NEW(arena, double, count);
+    double *cps = ARENA_NEW(arena, double, count), *cache_bytes = ARENA_NEW(arena, double, count);
     if (!plan_make(arena, window, &goal, NULL, &diagnosis->plan))
         return false;
-    for (uint32_t v = 0; v < count; v++)
+    for (uint32_t v = 0; v < count; v++) {
         cps[v] = diagnosis->operators[v].pressure = pressure_of(&diagnosis->plan, v);
+        cache_bytes[v] = cps[v] >= SATURATED ? cache_need(window, v).wanted_bytes : 0;
+    }
     const Keyed *order = rank(arena, cps, count);
     if (!order)
         return false;
@@ -192,9 +222,12 @@ bool diagnose(Arena *arena, const Window *window, Diagnosis *diagnosis) {
         diagnosis->operators[v].cp = cps[v];
         diagnosis->operators[v].instance_cps =
             share_among_instances(arena, at.rates, at.vertex->parallelism, cps[v]);
-        if (interference_is_news(at.op->interference, &told))
+        /* health_findings has more to say of those. */
+        if (at.op->interference != CAUSE_FAILING_CHECKPOINTS &&
+            interference_is_news(at.op->interference, &told))
             note_interference(&at);
         note_unevenness(&at);
+        note_state(&at, cache_bytes);
         note_overload(&at);
     }
     return !arena->exhausted;

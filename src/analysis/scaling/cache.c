@@ -1,5 +1,7 @@
 #include "analysis/scaling/cache.h"
 
+#include "base/units.h"
+
 #include <math.h>
 
 /* Of the busy time. Below this, no cache could make up for an instance. */
@@ -15,11 +17,9 @@ static const double EXPANSION = 2;
 /* For each instance. Beyond this, memory costs more than the cores that it saves. */
 static const double MOST_BYTES = 8.0 * (1 << 30);
 
-/* The cache that would hold all of it. */
-static double working_set_bytes(const Window *window, const StateRates *state, double hit_rate) {
+double cache_for_all_bytes(const Window *window, uint32_t vertex) {
     double for_data = window->vocabulary->stream.cache_data_share;
-    double by_size = EXPANSION * state->end.bytes / (for_data > 0 ? for_data : 1);
-    return fmax(by_size, state->end.cache_bytes / CLAMP(hit_rate, 0.125, 0.5));
+    return EXPANSION * window->rates[vertex].state.end.bytes / (for_data > 0 ? for_data : 1);
 }
 
 /* The time of a record in the store, if only the part `left` of its misses remained. */
@@ -48,7 +48,9 @@ CacheNeed cache_need(const Window *window, uint32_t vertex) {
         need.verdict = state->end.read_s > 0 ? CACHE_NO_MATTER : CACHE_UNSEEN;
         return need;
     }
-    double present = state->end.cache_bytes, all = working_set_bytes(window, state, need.hit_rate);
+    double present = state->end.cache_bytes;
+    double all =
+        fmax(cache_for_all_bytes(window, vertex), present / CLAMP(need.hit_rate, 0.125, 0.5));
     double most = MOST_BYTES * window->topology.vertices.items[vertex].parallelism;
     double wanted = MIN(all, MAX(most, 2 * present));
     double own_s = (1 - state->share) / rates->true_rate;
@@ -56,4 +58,43 @@ CacheNeed cache_need(const Window *window, uint32_t vertex) {
     return true_rate < LEAST_GAIN * rates->true_rate
                ? need
                : (CacheNeed){CACHE_SHORT, need.hit_rate, wanted, true_rate};
+}
+
+static const char *cache_sign(Arena *arena, const Window *window, uint32_t vertex) {
+    const Rates *rates = &window->rates[vertex];
+    const StateRates *state = &rates->state;
+    const char *text =
+        state->share > 0
+            ? arena_printf(arena, "spends %s%s of its busy time in its state's store",
+                           state->is_timed ? "" : "at least ", percent_text(state->share).text)
+            : "keeps its state in a store, in which its time was not measured";
+    if (state->hits_per_s + state->misses_per_s == 0 || state->end.cache_bytes == 0)
+        return arena_printf(arena, "%s, and the job does not report on the store's cache", text);
+    return arena_printf(
+        arena, "%s; its cache of %s%s misses %s times a record, and hits %s of look-ups", text,
+        bytes_text(state->end.cache_bytes).text,
+        state->end.bytes > 0
+            ? arena_printf(arena, ", for %s of state,", bytes_text(state->end.bytes).text)
+            : "",
+        figure_text(state->misses_per_s / rates->in_per_s).text,
+        percent_text(state->hits_per_s / (state->hits_per_s + state->misses_per_s)).text);
+}
+
+Finding cache_finding(Arena *arena, const Window *window, uint32_t vertex, const CacheNeed *need) {
+    const char *name = window->topology.vertices.items[vertex].name;
+    Finding finding = {.kind = FINDING_STATE, .cause = CAUSE_SLOW_STORE, .subject = name};
+    const char *verdict = "More cache would gain little.";
+    if (need->verdict == CACHE_UNSEEN) {
+        finding.cause = CAUSE_UNSEEN_CACHE;
+        verdict = "So weir cannot tell whether it is short of cache or of cores.";
+    } else if (need->verdict == CACHE_SHORT) {
+        finding.cause = CAUSE_SMALL_CACHE;
+        verdict =
+            arena_printf(arena, "With a cache of %s an instance should take about %s, not %s.",
+                         bytes_text(need->wanted_bytes).text, per_second_text(need->true_rate).text,
+                         per_second_text(window->rates[vertex].true_rate).text);
+    }
+    finding.evidence =
+        arena_printf(arena, "%s %s. %s", name, cache_sign(arena, window, vertex), verdict);
+    return finding;
 }

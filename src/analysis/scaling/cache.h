@@ -24,3 +24,9 @@ typedef struct {
 } CacheNeed;
 
 CacheNeed cache_need(const Window *window, uint32_t vertex);
+
+/* The cache that would hold all of its state, going by the size of that. */
+double cache_for_all_bytes(const Window *window, uint32_t vertex);
+
+/* For any verdict but CACHE_NO_MATTER. It has no remedy yet. */
+Finding cache_finding(Arena *arena, const Window *window, uint32_t vertex, const CacheNeed *need);

@@ -173,6 +173,8 @@ static const char *extrapolation(const Sizing *sizing) {
     for (uint32_t v = 0; v < window->topology.vertices.count; v++) {
         const Planned *op = &sizing->plan.operators[v];
         const Vertex *vertex = &window->topology.vertices.items[v];
+        if (window->rates[v].stack_samples > 0)
+            return "the cost of a source's chain comes from samples of its stack";
         if (op->why == WHY_UNOBSERVED || gap_hides_work(op->evidence.gap) ||
             (op->evidence.gap != GAP_NONE && !vertex_is_source(vertex) &&
              exceeds_evidence(sizing, v)))
@@ -213,6 +215,8 @@ static void judge(Arena *arena, Sizing *sizing) {
     sizing->confidence = CONFIDENCE_MEDIUM;
     if (sizing->parts.count < 2 && sizing->peak.window_count < 2)
         sizing->doubt = "there is only one measurement";
+    else if (sizing->cache_bytes)
+        sizing->doubt = "what more cache gains is an estimate, so measure again afterwards";
     else if (window->topology.is_guessed)
         sizing->doubt = "the job's edges are not known";
     else if (longest_reach(sizing) > 2)

@@ -22,7 +22,7 @@ static bool shows_async_calls(const Window *window, uint32_t v) {
            engine->shows_async_calls(&window->topology.vertices.items[v], &window->rates[v]);
 }
 
-static bool may_have_timers(const Topology *topology, const Vertex *vertex) {
+bool may_have_timers(const Topology *topology, const Vertex *vertex) {
     const FlowEdge *inputs = vertex_inputs(topology, vertex);
     for (uint32_t i = 0; i < vertex->input_count; i++)
         if (inputs[i].partitioning == PARTITIONING_HASH || topology->is_guessed)

@@ -36,6 +36,8 @@ typedef struct {
     double proven_per_s; /* one instance has been seen to take so much; NaN unless counters tell */
 } Evidence;
 
+bool may_have_timers(const Topology *topology, const Vertex *vertex);
+
 /* One for each vertex; `curves` may be NULL. NULL if memory runs out. */
 Evidence *evidence_of(Arena *arena, const Window *window, const Curve *curves);
 

@@ -2,6 +2,7 @@
 
 #include "analysis/scaling/capacity.h"
 #include "analysis/scaling/rates.h"
+#include "analysis/scaling/stacks.h"
 
 #include <math.h>
 
@@ -348,6 +349,7 @@ static bool divide(Arena *arena, const SnapshotSeries *stretch, size_t first, co
         if (!window_between(arena, start, next, &part))
             return false;
         part.cpu_load = whole->cpu_load;
+        stacks_apply_to_part(whole, &part);
         ARRAY_PUSH(arena, *parts, part);
         start = next;
     }
@@ -385,8 +387,8 @@ static bool stand_for(const SnapshotSeries *ends, const SnapshotSeries *stretch,
            3 * span_s > end_s - age_of(stretch->items[0]);
 }
 
-static bool measure_stretch(Arena *arena, const SnapshotSeries *stretch, double span_s,
-                            Measurement *measurement) {
+static bool measure_stretch(Arena *arena, const Samples *samples, const SnapshotSeries *stretch,
+                            double span_s, Measurement *measurement) {
     Beat beat;
     SnapshotSeries ends = burst_ends(arena, stretch, &beat);
     double period_s = 0;
@@ -401,6 +403,7 @@ static bool measure_stretch(Arena *arena, const SnapshotSeries *stretch, double 
     else if (beat.vertex != NO_ID && ends.count < 2 &&
              whole->topology.vertices.items[beat.vertex].period_s == 0)
         whole->rates[beat.vertex].burst_period_s = NAN;
+    stacks_apply(arena, samples, whole);
     double part_s = MAX(SHORTEST_PART_S, whole->span_s / MOST_PARTS);
     return divide(arena, stretch, first, whole, part_s, &measurement->parts) &&
            divide(arena, stretch, first, whole, MIN(part_s, LONGEST_BURST_S), &measurement->bursts);
@@ -444,7 +447,7 @@ bool measure_samples(Arena *arena, const Samples *samples, double span_s, Measur
                          : !last->is_whole          ? "some subtasks report no metrics"
                                                     : "the metrics were not refreshed often enough "
                                                       "to give a rate; look for longer");
-    if (arena->exhausted || !measure_stretch(arena, &stretch, span_s, measurement))
+    if (arena->exhausted || !measure_stretch(arena, samples, &stretch, span_s, measurement))
         return error_no_memory(error);
     measurement->whole.failed_s = fmax(last->failed_s, restarted_s);
     return true;

@@ -156,6 +156,11 @@ bool rates_between(Arena *arena, const Counters *start, const Intake *start_inta
                      (start ? counters_mean_age_s(start, end->counters.count) : 0);
     window->period_s = snapshot_period_s(end, INFINITY);
     window->cluster = end->cluster;
+    window->age_s = snapshot_youngest_s(end);
+    window->checkpoint_period_s = end->checkpoint_period_s;
+    window->checkpoint_totals = end->checkpoints;
+    window->failures = end->failures;
+    window->memory = end->memory;
     size_t first = 0;
     for (uint32_t v = 0; v < end->topology.vertices.count; v++) {
         const Vertex *vertex = &end->topology.vertices.items[v];
@@ -186,6 +191,9 @@ static void add_progress(const Strain *start, const Strain *end, double span_s, 
         rates->callbacks_per_s = end->callbacks_per_s;
     if (start->counts_sunk && end->counts_sunk)
         rates->is_silent = emits_nothing(rates, span_s) && end->sunk == start->sunk;
+    rates->emitted = end->emitted;
+    rates->watermark_ms = end->watermark_ms;
+    rates->watermark_pace = (end->watermark_ms - start->watermark_ms) / 1000 / span_s;
     bool has_records = rates->in_per_s * span_s >= FEWEST_RECORDS;
     if (end->watermark_ms < 0 && has_records)
         rates->watermark = WATERMARK_NONE;

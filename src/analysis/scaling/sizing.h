@@ -22,6 +22,11 @@ typedef struct {
     Headroom headroom;     /* of that */
     uint32_t slots, present_slots;
     uint32_t cores; /* the needs of all operators together, at that utilization */
+    /* sizing_prefer_cache sets these. */
+    Findings findings;
+    const double *cache_bytes;     /* for each vertex, in all, or 0; NULL if none needs more */
+    const uint32_t *without_cache; /* the parallelism that would do in place of that */
+    uint32_t slots_without_cache;
     /* sizing_assess sets these, and the job's engine the last. */
     bool has_caveat;
     Confidence confidence;

@@ -1,5 +1,6 @@
 #include "app/stream/explain_stream.h"
 
+#include "analysis/scaling/health.h"
 #include "analysis/scaling/reasons.h"
 #include "app/explain.h"
 #include "app/methods.h"
@@ -9,6 +10,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+
+/* A job that keeps failing is told of only so often. */
+static const double RETELL_S = 60;
 
 static int by_falling_cp(const void *first, const void *second) {
     const Row *a = first, *b = second;
@@ -117,6 +121,36 @@ static bool diagnose_windows(Arena *arena, const Samples *samples, double window
     return !arena->exhausted;
 }
 
+/* A window of no length, for a job that is down. False if its operators were never known. */
+static bool window_of_outline(Arena *arena, const Samples *samples, Window *window) {
+    size_t i = samples->snapshots.count - 1;
+    while (i > 0 && !samples->snapshots.items[i].topology.vertices.count)
+        i--;
+    const Snapshot *outline = &samples->snapshots.items[i];
+    if (!outline->topology.vertices.count || !window_init(arena, window, &outline->topology))
+        return false;
+    ARRAY_UNSHARE(arena, window->topology.vertices);
+    for (size_t v = 0; !arena->exhausted && v < window->topology.vertices.count; v++) {
+        window->rates[v].active = MAX(window->rates[v].active, 1);
+        window->topology.vertices.items[v].parallelism = window->rates[v].active;
+    }
+    window->vocabulary = outline->vocabulary;
+    window->end_s = outline->time_s;
+    window->span_s = 0;
+    return !arena->exhausted;
+}
+
+static void add_ailments(Arena *arena, const Findings *ailments, Diagnosis *diagnosis,
+                         Warnings *warnings) {
+    const char *remark = checkpoints_remark(arena, diagnosis->plan.window);
+    for (size_t i = 0; i < ailments->count; i++) {
+        findings_add(arena, &diagnosis->findings, ailments->items[i]);
+        remark = ailments->items[i].kind == FINDING_CHECKPOINT ? NULL : remark;
+    }
+    if (remark)
+        warnings_add(arena, warnings, "%s", remark);
+}
+
 bool explain_stream(const Job *job, const Options *options, Answer *answer, Error *error) {
     Arena *arena = &answer->arena;
     Explanation *explanation = &answer->explanation;
@@ -130,18 +164,22 @@ bool explain_stream(const Job *job, const Options *options, Answer *answer, Erro
     if (shown == BY_LINK)
         return error_usage(error, "--by link: counters tell nothing of links; that takes a trace");
     double watch_s = MAX(options->stream.duration_s, options->window_s);
-    const Samples *samples = stream_samples(arena, job, options, watch_s, error);
+    const Samples *samples = stream_samples(arena, job, options, watch_s, true, error);
     if (!samples)
         return false;
-    if (!measure_samples(arena, samples, options->stream.duration_s, measurement, error))
+    Findings ailments = {0};
+    health_of_samples(arena, samples, &ailments);
+    coarse->is_unmeasured =
+        !measure_samples(arena, samples, options->stream.duration_s, measurement, error);
+    if (coarse->is_unmeasured &&
+        !(ailments.count && window_of_outline(arena, samples, &measurement->whole)))
         return error_prefix(error, "%s", job->source);
-    if (!diagnose(arena, &measurement->whole, &coarse->whole) ||
-        (options->window_s > 0 && !diagnose_windows(arena, samples, options->window_s, coarse)) ||
+    if (!diagnose(arena, &measurement->whole, &coarse->whole))
+        return error_no_memory(error);
+    add_ailments(arena, &ailments, &coarse->whole, &answer->warnings);
+    if ((options->window_s > 0 && !diagnose_windows(arena, samples, options->window_s, coarse)) ||
         !translate(arena, coarse, explanation))
         return error_no_memory(error);
-    const char *remark = checkpoints_remark(arena, &measurement->whole);
-    if (remark)
-        warnings_add(arena, &answer->warnings, "%s", remark);
     explanation->shown = shown;
     return true;
 }
@@ -153,6 +191,7 @@ typedef struct {
     RateMeter meter;
     MeterState told;
     double origin_s; /* when the first window began */
+    double told_failure_s;
 } StreamFollower;
 
 static void notify(const StreamFollower *follower, const char *message) {
@@ -162,8 +201,10 @@ static void notify(const StreamFollower *follower, const char *message) {
 static bool write_window(StreamFollower *follower, Page *page, const Window *window) {
     CoarseExplanation coarse = {0};
     Explanation explanation = {0};
-    if (!diagnose(&page->scratch, window, &coarse.whole) ||
-        !translate(&page->scratch, &coarse, &explanation))
+    if (!diagnose(&page->scratch, window, &coarse.whole))
+        return false;
+    health_findings(&page->scratch, window, &coarse.whole.findings);
+    if (!translate(&page->scratch, &coarse, &explanation))
         return false;
     if (isnan(follower->origin_s)) {
         follower->origin_s = window->end_s - window->span_s;
@@ -191,6 +232,13 @@ static bool take_snapshot(void *context, const Snapshot *snapshot, Error *error)
     MeterState state = meter_add(&follower->meter, snapshot, &page.scratch, &window);
     if (state > METER_READY && state != follower->told && !isnan(follower->origin_s))
         notify(follower, meter_state_text(state));
+    if (state == METER_NOT_RUNNING && snapshot->failed_s > follower->told_failure_s + RETELL_S) {
+        Findings findings = {0};
+        restart_finding(&page.scratch, snapshot, &findings);
+        if (findings.count)
+            notify(follower, findings.items[0].evidence);
+        follower->told_failure_s = snapshot->failed_s;
+    }
     follower->told = state == METER_MEASURING ? follower->told : state;
     bool has_memory =
         (state != METER_READY || write_window(follower, &page, &window)) && !page.scratch.exhausted;

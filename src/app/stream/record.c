@@ -1,3 +1,4 @@
+#include "analysis/scaling/meter.h"
 #include "app/answer.h"
 #include "app/stream/autoscale.h"
 #include "engines/live.h"
@@ -9,19 +10,32 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* Of each window: the time over which stacks are sampled, and for which that may stop the job. */
+static const double SAMPLED_PART = 0.1, PAUSED_PART = 0.02, LONGEST_SAMPLING_S = 4;
+
 typedef struct {
     Recorded recorded;
     int descriptor;
+    const Collector *collector;
+    const char *url;
+    const Options *options;
+    RateMeter meter;
+    uint32_t run;
+    size_t vertices; /* of the last snapshot */
 } Recorder;
 
 /* The file is made only once the cluster has answered, which may be long after it was first
  * checked. */
-static bool record_snapshot(void *context, const Snapshot *snapshot, Error *error) {
-    Recorder *recorder = context;
+static bool write_snapshot(Recorder *recorder, const Snapshot *snapshot, Error *error) {
+    bool is_sequel =
+        snapshot->run == recorder->run && snapshot->topology.vertices.count == recorder->vertices;
+    recorder->run = snapshot->run;
+    recorder->vertices = snapshot->topology.vertices.count;
     Recorded *recorded = &recorder->recorded;
     recorded->last_s = snapshot->time_s;
     if (recorded->snapshots++)
-        return output_file_append(recorder->descriptor, recorded->path, recording_write_snapshot,
+        return output_file_append(recorder->descriptor, recorded->path,
+                                  is_sequel ? recording_write_sequel : recording_write_snapshot,
                                   snapshot, error);
     recorded->first_s = snapshot->time_s;
     if (!output_file_check_new(recorded->path, error))
@@ -31,17 +45,38 @@ static bool record_snapshot(void *context, const Snapshot *snapshot, Error *erro
     return recorder->descriptor >= 0;
 }
 
+static bool record_snapshot(void *context, const Snapshot *taken, Error *error) {
+    Recorder *recorder = context;
+    Arena scratch = {0};
+    Snapshot snapshot = *taken;
+    Window window;
+    if (meter_add(&recorder->meter, &snapshot, &scratch, &window) == METER_READY) {
+        double span_s = MIN(SAMPLED_PART * window.span_s, LONGEST_SAMPLING_S);
+        StackRequest request = {&window, .span_s = span_s,
+                                .pause_s = span_s * PAUSED_PART / SAMPLED_PART,
+                                .stop = &recorder->options->stop};
+        watch_stacks(recorder->collector, recorder->url, &recorder->options->read, request, true,
+                     &scratch, &snapshot);
+    }
+    bool written =
+        scratch.exhausted ? error_no_memory(error) : write_snapshot(recorder, &snapshot, error);
+    arena_free(&scratch);
+    return written;
+}
+
 static bool record(const char *url, const Options *options, Recorder *recorder, Error *error) {
-    Pace pace =
-        pace_start(&system_clock, positive_or(options->scaling.interval_s, DEFAULT_INTERVAL_S),
-                   options->stream.duration_s, &options->stop);
+    double interval_s = positive_or(options->scaling.interval_s, DEFAULT_INTERVAL_S);
+    Pace pace = pace_start(&system_clock, interval_s, options->stream.duration_s, &options->stop);
     if (!output_file_check_new(recorder->recorded.path, error))
         return false;
     const Engine *engine = engine_meant_at(url, &options->read);
     if (!engine)
         return error_usage(error, "--format: weir records no %s", options->read.format);
+    recorder->collector = engine->collector;
+    recorder->meter = (RateMeter){.interval_s = interval_s, .is_prompt = true};
     bool recorded = watch_until_stopped(engine->collector, url, &options->read, pace,
                                         record_snapshot, recorder, error);
+    meter_free(&recorder->meter);
     if (recorder->descriptor >= 0 && close(recorder->descriptor) != 0 && recorded)
         return error_system(error, recorder->recorded.path, errno);
     return recorded;
@@ -49,7 +84,7 @@ static bool record(const char *url, const Options *options, Recorder *recorder, 
 
 bool record_job(const char *url, const char *path, const Options *options, weir_output output,
                 FILE *file, Error *error) {
-    Recorder recorder = {.recorded.path = path, .descriptor = -1};
+    Recorder recorder = {.recorded.path = path, .descriptor = -1, .url = url, .options = options};
     Answer answer = {.content = &recorder.recorded,
                      .write_text = recorded_write_text,
                      .write_json = recorded_write_json};

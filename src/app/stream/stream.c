@@ -1,7 +1,9 @@
 #include "app/stream/stream.h"
 
+#include "analysis/scaling/cache_sizing.h"
 #include "analysis/scaling/caveats.h"
 #include "analysis/scaling/controller.h"
+#include "analysis/scaling/health.h"
 #include "app/flow/flow_window.h"
 #include "app/methods.h"
 #include "engines/engine.h"
@@ -12,8 +14,21 @@
 #include <math.h>
 #include <unistd.h>
 
+/* Stacks are sampled after the counters, whose busy time the pauses would inflate. */
+static const double SAMPLING_S = 12, SAMPLING_PAUSE_S = 4;
+
+static void add_stacks(const Collector *collector, const char *url, const Options *options,
+                       bool for_blame, Arena *arena, Samples *samples) {
+    Measurement measurement;
+    StackRequest request = {&measurement.whole, .span_s = SAMPLING_S, .pause_s = SAMPLING_PAUSE_S,
+                            .stop = &options->read.cancel};
+    if (measure_samples(arena, samples, 0, &measurement, &(Error){0}))
+        watch_stacks(collector, url, &options->read, request, for_blame, arena,
+                     &ARRAY_LAST(samples->snapshots));
+}
+
 Samples *stream_samples(Arena *arena, const Job *job, const Options *options, double span_s,
-                        Error *error) {
+                        bool for_blame, Error *error) {
     Samples *samples = job->samples;
     if (!samples->live_url || samples->snapshots.items[0].is_batch)
         return samples;
@@ -23,16 +38,26 @@ Samples *stream_samples(Arena *arena, const Job *job, const Options *options, do
         return NULL;
     }
     watched->settings = samples->settings;
-    return watch_for_a_while(engine_of(samples->snapshots.items[0].vocabulary)->collector,
-                             &system_clock, &options->read, samples->live_url, span_s, arena,
-                             watched, error)
-               ? watched
-               : NULL;
+    const Collector *collector = engine_of(samples->snapshots.items[0].vocabulary)->collector;
+    if (!watch_for_a_while(collector, &system_clock, &options->read, samples->live_url, span_s,
+                           arena, watched, error))
+        return NULL;
+    add_stacks(collector, samples->live_url, options, for_blame, arena, watched);
+    return watched;
+}
+
+/* Restarts say more than that a job could not be measured. */
+static bool blame_restarts(Arena *arena, const Job *job, const Samples *samples, Error *error) {
+    Findings findings = {0};
+    health_of_samples(arena, samples, &findings);
+    if (findings.count && findings.items[0].kind == FINDING_RESTARTS)
+        error_set(error, "cannot be measured. %s", findings.items[0].evidence);
+    return error_prefix(error, "%s", job->source);
 }
 
 static bool measure_job(Arena *arena, const Job *job, const Options *options, Sizing *sizing,
                         Error *error) {
-    const Samples *samples = stream_samples(arena, job, options, options->window_s, error);
+    const Samples *samples = stream_samples(arena, job, options, options->window_s, false, error);
     Measurement *measurement = &sizing->measurement;
     sizing->peak.percentile = options->scaling.percentile;
     return samples &&
@@ -40,7 +65,7 @@ static bool measure_job(Arena *arena, const Job *job, const Options *options, Si
                  ? peak_measure(arena, samples, options->window_s, &sizing->peak,
                                 &measurement->whole, error)
                  : measure_samples(arena, samples, options->window_s, measurement, error)) ||
-            error_prefix(error, "%s", job->source));
+            blame_restarts(arena, job, samples, error));
 }
 
 void stream_adopt_settings(Arena *arena, const Samples *samples, bool is_autoscaling,
@@ -130,7 +155,8 @@ static Sizing *make_sizing(const Job *job, const Options *flags, const NamedNumb
     if (!measured || !check_names(&goal, asked, &window->topology, error) ||
         !(curves = recall(job, options, window, answer, error)))
         return NULL;
-    if (!sizing_make(arena, &goal, curves, asked, sizing, &answer->warnings, error)) {
+    if (!sizing_make(arena, &goal, curves, asked, sizing, &answer->warnings, error) ||
+        (!asked && !sizing_prefer_cache(arena, &goal, curves, sizing, &answer->warnings, error))) {
         error_prefix(error, "%s", job->source);
         return NULL;
     }

@@ -57,7 +57,7 @@ static bool accept_part(const ReportPart *part, bool is_asked_for, Error *error)
 static bool watch_once(Report *report, Error *error) {
     Job *job = &report->job;
     return !job->samples || (job->samples = stream_samples(&report->arena, job, &report->options,
-                                                           report->options.window_s, error));
+                                                           report->options.window_s, true, error));
 }
 
 /* 1, 2 or 5 times a power of ten. */

@@ -1,4 +1,5 @@
 #include "engines/flink/answers.h"
+#include "engines/flink/chain.h"
 
 #include "base/limits.h"
 #include "base/random.h"
@@ -130,7 +131,12 @@ static bool add_inputs(Arena *arena, const JsonNode *node, const Seen *seen, Top
     if (to == NO_ID)
         return true;
     Vertex *vertex = &topology->vertices.items[to];
-    vertex->period_s = flink_window_period_s(node_text(node, "description"));
+    const char *description = node_text(node, "description");
+    vertex->period_s = flink_window_period_s(description);
+    vertex->chain = flink_chain(arena, vertex->name, description);
+    vertex->needs_watermarks =
+        strstr(description, "EventTimeTrigger") || strstr(description, "isRowTime=true") ||
+        (vertex->period_s > 0 && strstr(description, "GlobalWindowAggregate"));
     FOR_EACH_CHILD(input, node_member(node, "inputs")) {
         uint32_t from = names_find(&seen->ids, slice_of(node_text(input, "id")));
         if (from == NO_ID)

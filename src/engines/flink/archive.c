@@ -2,6 +2,7 @@
  * one saved answer to /jobs/ID or /jobs/ID/plan. */
 #include "engines/collector.h"
 #include "engines/flink/answers.h"
+#include "engines/flink/failures.h"
 #include "engines/flink/formats.h"
 #include "engines/flink/plan.h"
 #include "formats/format.h"
@@ -55,6 +56,8 @@ static bool read_text(JobArchive *archive, Slice text, Job *job, Error *error) {
     Snapshot snapshot = snapshot_blank(node_number(details, "now") / 1000);
     if (!flink_read_details(&job->arena, details, &snapshot, error))
         return error_prefix(error, "%s", job->source);
+    flink_set_failures(&job->arena, answer_to(archive, "/exceptions", ""), 1000 * snapshot.time_s,
+                       &snapshot);
     snapshot.checkpoint_period_s =
         flink_checkpoint_period_s(answer_to(archive, "/checkpoints/config", ""));
     for (size_t v = 0; v < snapshot.topology.vertices.count; v++) {

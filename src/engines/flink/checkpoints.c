@@ -1,5 +1,7 @@
 #include "engines/flink/checkpoints.h"
 
+#include "engines/flink/failures.h"
+
 #include <math.h>
 
 static const double CLOCK_SKEW_S = 60, OVERDUE_PERIODS = 2;
@@ -42,17 +44,36 @@ static bool is_overdue(const JsonNode *counts, const JsonNode *completed,
            quiet_s > OVERDUE_PERIODS * snapshot->checkpoint_period_s;
 }
 
-Checkpoints flink_checkpoints(const JsonNode *answer, const Snapshot *snapshot) {
+void flink_set_checkpoint_settings(const JsonNode *answer, Snapshot *snapshot) {
+    const char *backend = node_text(answer, "state_backend");
+    bool has_store = strstr(backend, "RocksDB") || strstr(backend, "ForSt");
+    snapshot->checkpoints.timeout_s = fmax(node_number(answer, "timeout"), 0) / 1000;
+    snapshot->checkpoints.is_unaligned = node_is_true(answer, "unaligned_checkpoints");
+    for (size_t i = 0; i < snapshot->topology.edges.count; i++) {
+        const FlowEdge *link = &snapshot->topology.edges.items[i];
+        snapshot->strains[link->to].state.is_in_store |=
+            has_store && link->partitioning == PARTITIONING_HASH;
+    }
+}
+
+Checkpoints flink_checkpoints(Arena *arena, const JsonNode *answer, const Snapshot *snapshot) {
     const JsonNode *counts = node_member(answer, "counts"), *latest = node_member(answer, "latest");
     const JsonNode *completed = node_member(latest, "completed");
-    Checkpoints checkpoints = {.completed = fmax(node_number(counts, "completed"), 0),
-                               .failed = fmax(node_number(counts, "failed"), 0),
-                               .latest_s =
-                                   fmax(node_number(completed, "end_to_end_duration"), 0) / 1000};
+    Checkpoints checkpoints = {
+        .completed = fmax(node_number(counts, "completed"), 0),
+        .failed = fmax(node_number(counts, "failed"), 0),
+        .latest_s = fmax(node_number(completed, "end_to_end_duration"), 0) / 1000,
+        .age_s = fmax(snapshot->time_s - node_number(completed, "latest_ack_timestamp") / 1000, 0),
+        .timeout_s = snapshot->checkpoints.timeout_s,
+        .is_unaligned = snapshot->checkpoints.is_unaligned};
     const JsonNode *failure =
         count_failures(answer, node_number(completed, "id"), &checkpoints.failed_in_a_row);
     if (!failure && is_overdue(counts, completed, snapshot))
         checkpoints.failed_in_a_row = 1;
+    else if (!failure)
+        failure = count_failures(answer, 0, &(double){0});
+    if (failure)
+        checkpoints.failure = flink_root_cause(arena, node_text(failure, "failure_message"));
     checkpoints.is_own_fault = answer && !strstr(node_text(failure, "failure_message"), "expired");
     return checkpoints;
 }

@@ -3,7 +3,12 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "engines/flink/answers.h"
+#include "engines/flink/checkpoints.h"
+#include "engines/flink/failures.h"
+#include "engines/flink/memo.h"
+#include "engines/flink/memory.h"
 #include "engines/flink/metrics.h"
+#include "engines/flink/sampler.h"
 #include "engines/flink/settings.h"
 #include "engines/flink/strain.h"
 #include "engines/flink/vocabulary.h"
@@ -94,26 +99,6 @@ static bool read_vertex(FlinkRest *rest, Arena *arena, uint32_t v, Snapshot *sna
     return read;
 }
 
-static bool read_failures(Connection *connection, const char *job_id, double after_ms,
-                          unsigned most, JobFailures *failures, Error *error) {
-    Arena scratch = {0};
-    const JsonNode *answer =
-        flink_get(flink_rest(connection), &scratch, error, "/jobs/%s/exceptions?maxExceptions=%u",
-                  url_escaped(&scratch, job_id), most);
-    *failures = (JobFailures){.latest_ms = after_ms};
-    FOR_EACH_CHILD(entry, node_member(node_member(answer, "exceptionHistory"), "entries")) {
-        double time_ms = node_number(entry, "timestamp");
-        failures->count += time_ms > after_ms;
-        if (time_ms > failures->latest_ms) {
-            failures->latest_ms = time_ms;
-            snprintf(failures->latest_class, sizeof failures->latest_class, "%s",
-                     node_text(entry, "exceptionName"));
-        }
-    }
-    arena_free(&scratch);
-    return answer != NULL;
-}
-
 static bool read_outline(FlinkRest *rest, Arena *scratch, const char *job_id, Arena *arena,
                          Snapshot *snapshot, Error *error) {
     const char *id = url_escaped(scratch, job_id);
@@ -122,19 +107,14 @@ static bool read_outline(FlinkRest *rest, Arena *scratch, const char *job_id, Ar
         return false;
     if (!flink_read_details(arena, details, snapshot, error))
         return error_prefix(error, "%s/jobs/%s", rest->connection.name, id);
+    if (!flink_read_failures(rest, node_number(details, "now"), arena, snapshot, error))
+        return snapshot->state == JOB_UNSETTLED;
     if (snapshot->state == JOB_UNSETTLED)
         return true;
-    /* By Flink's clock, which need not be ours. */
-    JobFailures failures;
-    if (!read_failures(&rest->connection, job_id, 0, 1, &failures, error) &&
-        !rest->connection.withholds)
-        return false;
-    if (failures.count)
-        snapshot->failed_s =
-            snapshot->time_s - fmax(node_number(details, "now") - failures.latest_ms, 0) / 1000;
     const JsonNode *checkpoints =
         flink_get(rest, scratch, error, "/jobs/%s/checkpoints/config", id);
     snapshot->checkpoint_period_s = flink_checkpoint_period_s(checkpoints);
+    flink_set_checkpoint_settings(checkpoints, snapshot);
     return checkpoints || rest->status == 404;
 }
 
@@ -144,6 +124,8 @@ static bool take_snapshot(Connection *connection, const char *job_id, Arena *are
     *snapshot = snapshot_blank(clock_wall_s());
     snapshot->vocabulary = &flink_vocabulary;
     snapshot->cluster_id = rest->cluster_id ? arena_copy(arena, slice_of(rest->cluster_id)) : NULL;
+    if (flink_memo(rest))
+        snapshot->memory = flink_memo(rest)->memory;
     flink_set_version(snapshot, arena_copy(arena, slice_of(rest->version ? rest->version : "")));
     Arena scratch = {0};
     bool read = read_outline(rest, &scratch, job_id, arena, snapshot, error);
@@ -152,7 +134,7 @@ static bool take_snapshot(Connection *connection, const char *job_id, Arena *are
     for (uint32_t v = 0; read && snapshot->is_whole && v < snapshot->topology.vertices.count; v++)
         read = read_vertex(rest, arena, v, snapshot, error);
     if (read && snapshot->is_whole && snapshot->state == JOB_RUNNING)
-        read = flink_read_strain(rest, snapshot, error);
+        read = flink_read_strain(rest, arena, snapshot, error);
     return read && (!arena->exhausted || error_no_memory(error));
 }
 
@@ -165,6 +147,8 @@ static bool read_cluster(Connection *connection, ClusterStatus *cluster, Error *
     if (workers)
         time = flink_get(rest, &scratch, error, "/taskmanagers/metrics?agg=sum&get=%s",
                          "Status.JVM.CPU.Time");
+    if (flink_memo(rest))
+        flink_memo(rest)->memory = flink_read_memory(workers);
     double cores = 0;
     FOR_EACH_CHILD(worker, node_member(workers, "taskmanagers")) {
         cores += node_number(node_member(worker, "hardware"), "cpuCores");
@@ -207,5 +191,6 @@ const Collector flink_collector = {
     .read_cluster = read_cluster,
     .snapshot = take_snapshot,
     .read_settings = flink_read_settings,
-    .read_failures = read_failures,
+    .read_failures = flink_count_failures,
+    .sample_stacks = flink_sample_stacks,
 };

@@ -1,6 +1,7 @@
 #include "engines/flink/deployment.h"
 
 #include "base/units.h"
+#include "engines/flink/memory.h"
 #include "engines/flink/settings.h"
 
 enum {
@@ -15,6 +16,7 @@ typedef struct {
     uint32_t task_managers; /* 0: not known */
     bool is_standalone;     /* the operator starts the TaskManagers; in native mode Flink does */
     bool upgrades_from_last_state; /* rather than from a savepoint */
+    MemoryAdvice memory;
 } OperatorPatch;
 
 /* NULL unless all ids are Flink's. Every vertex is listed: the operator may derive the default
@@ -40,25 +42,57 @@ static const char *json_text(Arena *arena, const char *text) {
     return text ? arena_printf(arena, "\"%s\"", text) : "null";
 }
 
+/* Members of an object in a patch, each after a line break or a comma. */
+typedef struct {
+    const char *yaml, *json;
+} PatchMembers;
+
+static PatchMembers memory_settings(Arena *arena, const MemoryAdvice *memory) {
+    PatchMembers members = {"", ""};
+    for (Slice rest = slice_of(memory->changes ? memory->conf : ""); rest.length;) {
+        const char *key = arena_copy(arena, slice_take_until(&rest, ": "));
+        const char *value = arena_copy(arena, slice_take_until(&rest, "\n"));
+        members = (PatchMembers){arena_printf(arena, "%s\n    %s: %s", members.yaml, key, value),
+                                 arena_printf(arena, "%s,\"%s\":\"%s\"", members.json, key, value)};
+    }
+    return members;
+}
+
+/* The operator takes the size of the process from the pod's memory. */
+static PatchMembers task_manager_spec(Arena *arena, const OperatorPatch *patch) {
+    PatchMembers spec = {"", ""};
+    double mib = worker_memory_bytes(&patch->memory.memory) / (1 << 20);
+    if (patch->is_standalone && patch->task_managers)
+        spec = (PatchMembers){arena_printf(arena, "\n    replicas: %u", patch->task_managers),
+                              arena_printf(arena, ",\"replicas\":%u", patch->task_managers)};
+    if (patch->memory.changes && patch->memory.has_whole)
+        spec = (PatchMembers){
+            arena_printf(arena, "%s\n    resource:\n      memory: %.0fm", spec.yaml, mib),
+            arena_printf(arena, "%s,\"resource\":{\"memory\":\"%.0fm\"}", spec.json, mib)};
+    return !*spec.json
+               ? spec
+               : (PatchMembers){arena_printf(arena, "\n  taskManager:%s", spec.yaml),
+                                arena_printf(arena, ",\"taskManager\":{%s}", spec.json + 1)};
+}
+
 /* Any patch may redeploy the job, and by default that drops its state, so each names an upgrade
  * mode. A change of the replicas always redeploys. */
 static void write_patch(Arena *arena, const OperatorPatch *patch, Deployment *deployment) {
     const char *mode = patch->upgrades_from_last_state ? "last-state" : "savepoint", *json = "null";
     const char *count =
         patch->task_managers ? arena_printf(arena, "%u", patch->task_managers) : "null";
-    bool sets_replicas = patch->is_standalone && patch->task_managers;
     if (patch->overrides) {
+        PatchMembers memory = memory_settings(arena, &patch->memory);
+        PatchMembers workers = task_manager_spec(arena, patch);
         deployment->patch = arena_printf(
             arena,
-            "spec:\n  job:\n    upgradeMode: %s\n  flinkConfiguration:\n    " KEY ": \"%s\"%s",
-            mode, patch->overrides,
-            sets_replicas ? arena_printf(arena, "\n  taskManager:\n    replicas: %s", count) : "");
+            "spec:\n  job:\n    upgradeMode: %s\n  flinkConfiguration:\n    " KEY ": \"%s\"%s%s",
+            mode, patch->overrides, memory.yaml, workers.yaml);
         json = arena_printf(
             arena,
             "{\"spec\":{\"job\":{\"upgradeMode\":\"%s\"},\"flinkConfiguration\":{\"" KEY
-            "\":\"%s\"}%s}}",
-            mode, patch->overrides,
-            sets_replicas ? arena_printf(arena, ",\"taskManager\":{\"replicas\":%s}", count) : "");
+            "\":\"%s\"%s}%s}}",
+            mode, patch->overrides, memory.json, workers.json);
     }
     deployment->json = arena_printf(arena, "\"overrides\":%s,\"task_managers\":%s,\"patch\":%s",
                                     json_text(arena, patch->overrides), count, json);
@@ -104,7 +138,11 @@ Deployment flink_deploy(Arena *arena, const Samples *samples, const Sizing *sizi
     uint32_t each = worker_slots ? worker_slots : slots_per_worker(&window->cluster);
     OperatorPatch patch = {overrides_text(arena, &window->topology, sizing->parallelism),
                            .task_managers = task_managers_for(sizing->slots, each)};
-    Deployment deployment = {0};
+    patch.memory =
+        flink_advise_memory(arena, window, sizing->parallelism, sizing->cache_bytes, worker_slots);
+    Deployment deployment = {.memory = patch.memory.changes ? patch.memory.conf : NULL};
+    if (patch.memory.doubt)
+        warnings_add(arena, &deployment.notes, "%s", patch.memory.doubt);
     if (!samples || !patch.overrides)
         deployment.refusal = "--patch is for a Flink job, whose vertices have ids";
     else if (window->topology.is_guessed)

@@ -1,4 +1,5 @@
 #include "engines/flink/plan.h"
+#include "engines/flink/chain.h"
 
 #include "base/limits.h"
 #include "base/names.h"
@@ -177,53 +178,24 @@ static bool read_compiled_plan(PlanReader *reader, const JsonNode *nodes, const 
     return true;
 }
 
-/* Gives each of a chain's operators a line, and undoes the escapes of HTML. Before Flink 1.15 a
- * chain is "Map -> Sink"; since then a tree, whose branches start with "+- " or ":- ". */
-static char *chain_lines(PlanReader *reader, const char *description) {
-    static const char *const changes[][2] = {{"<br/>", "\n"}, {" -&gt; ", "\n"}, {" -> ", "\n"},
-                                             {"&gt;", ">"},   {"&lt;", "<"},     {"&quot;", "\""},
-                                             {"&amp;", "&"}};
-    char *lines = ARENA_NEW(&reader->scratch, char, strlen(description) + 1);
-    int open = 0;
-    for (char *end = lines; end && *description; end++) {
-        size_t i = 0;
-        open = *description == '<' ? 0 : open + (*description == '(') - (*description == ')');
-        while (i < COUNT_OF(changes) &&
-               strncmp(description, changes[i][0], strlen(changes[i][0])) != 0)
-            i++;
-        if (open > 0 && *description == ' ') /* an arrow in an argument */
-            i = COUNT_OF(changes);
-        *end = *(i < COUNT_OF(changes) ? changes[i][1] : description);
-        description += i < COUNT_OF(changes) ? strlen(changes[i][0]) : 1;
-    }
-    return lines;
-}
-
 static bool add_chain(PlanReader *reader, Node *node) {
-    char *line = chain_lines(reader, node_text(node->json, "description"));
+    Chain chain = flink_chain_lines(&reader->scratch, node_text(node->json, "description"));
     const char *id = arena_copy(&reader->job->arena, id_of(reader, node->json, "id"));
     uint32_t last_at_depth[DEEPEST_CHAIN] = {0}, output = NO_ID;
-    size_t depth = 0;
-    if (!line)
+    if (reader->scratch.exhausted)
         return error_no_memory(reader->error);
-    do {
-        size_t indent = strspn(line, " :+-"), length = strcspn(line, "\n");
-        char *next = line + length + (line[length] != '\0');
-        line[length] = '\0';
+    for (const ChainedOperator *line = chain.items; chain.count--; line++) {
         bool is_head = node->head == NO_ID;
-        depth = is_head
-                    ? 0
-                    : MIN(indent >= 3 ? MIN(indent / 3, depth + 1) : depth + 1, DEEPEST_CHAIN - 1);
-        uint32_t parent = depth && indent >= 3 ? last_at_depth[depth - 1] : node->tail;
-        FlowOperator *op = add_operator(reader, node, line + indent, line + indent);
+        size_t depth = MIN(line->depth, DEEPEST_CHAIN - 1);
+        uint32_t parent = depth && depth == line->depth ? last_at_depth[depth - 1] : node->tail;
+        FlowOperator *op = add_operator(reader, node, line->detail, line->detail);
         if (!op || (!is_head && !add_edge(reader, parent, node->tail, "FORWARD")))
             return false;
         op->logic.scales_with = id;
         op->logic.starts_chain = is_head;
         last_at_depth[depth] = node->tail;
-        output = is_head || !strstr(line, "Sink") ? node->tail : output;
-        line = next;
-    } while (*line);
+        output = is_head || !strstr(line->detail, "Sink") ? node->tail : output;
+    }
     node->tail = output;
     return true;
 }

@@ -2,7 +2,8 @@
 
 #include "engines/flink/answers.h"
 #include "engines/flink/checkpoints.h"
-#include "engines/flink/metrics.h"
+#include "engines/flink/state.h"
+#include "engines/flink/watermarks.h"
 
 #include <math.h>
 
@@ -65,14 +66,23 @@ static bool is_sign(Slice name) {
     return is_error_count(name) || slice_ends_with(name, ".produce-throttle-time-avg") ||
            is_sunk_count(name) || slice_is(name, MAILS) || slice_is(name, LOCAL_BUFFERS) ||
            slice_is(name, REMOTE_BUFFERS) || slice_is(name, WATERMARK) ||
-           slice_is(name, DEBLOATING) || is_source_watermark(name);
+           slice_is(name, DEBLOATING) || is_source_watermark(name) ||
+           flink_is_emitted_watermark(name) || flink_is_state_metric(name);
 }
 
-static bool read_signs(FlinkRest *rest, const char *job_path, const Vertex *vertex, double age_s,
+/* What holds for all of a snapshot's vertices. */
+typedef struct {
+    Arena *arena;
+    const char *path;
+    double time_s, age_s;
+    bool needs_watermarks;
+} StrainedJob;
+
+static bool read_signs(FlinkRest *rest, const StrainedJob *job, const Vertex *vertex,
                        Strain *strain, Error *error) {
     Arena scratch = {0};
     Metrics metrics = {0};
-    const char *path = arena_printf(&scratch, "%s/vertices/%s/subtasks/metrics", job_path,
+    const char *path = arena_printf(&scratch, "%s/vertices/%s/subtasks/metrics", job->path,
                                     url_escaped(&scratch, vertex->id));
     bool read = flink_read_metrics(rest, &scratch, path, is_sign, &metrics, error);
     double watermark_ms = metrics_value(&metrics, WATERMARK, "min");
@@ -98,8 +108,11 @@ static bool read_signs(FlinkRest *rest, const char *job_path, const Vertex *vert
                         metrics_value(&metrics, MAILS, "avg") -
                             known_or(metrics_value(&metrics, LOCAL_BUFFERS, "avg"), 0) -
                             known_or(metrics_value(&metrics, REMOTE_BUFFERS, "avg"), 0),
-                        age_s);
+                        job->age_s);
     strain->callbacks_per_s = MAX(strain->callbacks_per_s - debloats * DEBLOATINGS_PER_S, 0);
+    flink_read_state(&metrics, &strain->state);
+    flink_read_watermarks(rest, path, &metrics, job->time_s, job->needs_watermarks, job->arena,
+                          &strain->emitted);
     arena_free(&scratch);
     return read || rest->connection.withholds;
 }
@@ -116,11 +129,26 @@ static double stall_s(const JsonNode *details) {
     return fmax(ms, 0) / 1000;
 }
 
-static bool read_checkpoints(FlinkRest *rest, Arena *scratch, const char *job_path,
+/* The whole size, also of an incremental checkpoint. Flink keeps the details of only the last few.
+ */
+static void read_state_sizes(FlinkRest *rest, Arena *scratch, const char *job_path, double id,
+                             Snapshot *snapshot) {
+    const JsonNode *details =
+        flink_get(rest, scratch, &(Error){0}, "%s/checkpoints/details/%.0f", job_path, id);
+    for (size_t v = 0; v < snapshot->topology.vertices.count; v++) {
+        const char *vertex = snapshot->topology.vertices.items[v].id;
+        snapshot->strains[v].state.bytes =
+            fmax(node_number(node_member(node_member(details, "tasks"), vertex), "state_size"), 0);
+    }
+}
+
+static bool read_checkpoints(FlinkRest *rest, Arena *arena, Arena *scratch, const char *job_path,
                              Snapshot *snapshot, Error *error) {
     const JsonNode *answer = flink_get(rest, scratch, error, "%s/checkpoints", job_path);
     const JsonNode *completed = node_member(node_member(answer, "latest"), "completed");
-    snapshot->checkpoints = flink_checkpoints(answer, snapshot);
+    snapshot->checkpoints = flink_checkpoints(arena, answer, snapshot);
+    if (node_number(completed, "id") > 0)
+        read_state_sizes(rest, scratch, job_path, node_number(completed, "id"), snapshot);
     if (snapshot->checkpoints.latest_s < LEAST_PART_TO_LOOK_INTO * snapshot->checkpoint_period_s)
         return answer || rest->connection.withholds;
     for (size_t v = 0; v < snapshot->topology.vertices.count; v++) {
@@ -138,16 +166,18 @@ static bool read_checkpoints(FlinkRest *rest, Arena *scratch, const char *job_pa
     return true;
 }
 
-bool flink_read_strain(FlinkRest *rest, Snapshot *snapshot, Error *error) {
+bool flink_read_strain(FlinkRest *rest, Arena *arena, Snapshot *snapshot, Error *error) {
     Arena scratch = {0};
     const char *path = arena_printf(&scratch, "/jobs/%s", url_escaped(&scratch, snapshot->job_id));
-    double age_s = snapshot_youngest_s(snapshot);
+    StrainedJob job = {arena, path, snapshot->time_s, snapshot_youngest_s(snapshot), false};
+    for (size_t v = 0; v < snapshot->topology.vertices.count; v++)
+        job.needs_watermarks |= snapshot->topology.vertices.items[v].needs_watermarks;
     bool read = snapshot->checkpoint_period_s == 0 ||
-                read_checkpoints(rest, &scratch, path, snapshot, error);
+                read_checkpoints(rest, arena, &scratch, path, snapshot, error);
     for (size_t v = 0; read && v < snapshot->topology.vertices.count; v++) {
         const Vertex *vertex = &snapshot->topology.vertices.items[v];
         if (!vertex->has_finished)
-            read = read_signs(rest, path, vertex, age_s, &snapshot->strains[v], error);
+            read = read_signs(rest, &job, vertex, &snapshot->strains[v], error);
     }
     arena_free(&scratch);
     return read;

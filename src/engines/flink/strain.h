@@ -5,7 +5,7 @@
 #include "engines/flink/rest.h"
 
 /* Fills the strains and checkpoints of a running job's snapshot. */
-bool flink_read_strain(FlinkRest *rest, Snapshot *snapshot, Error *error);
+bool flink_read_strain(FlinkRest *rest, Arena *arena, Snapshot *snapshot, Error *error);
 
 /* As in ClusterStatus; NaN before Flink 1.19. */
 bool flink_read_gc(FlinkRest *rest, double *gc, Error *error);

@@ -1,6 +1,7 @@
 #include "report/explain/bottleneck.h"
 
 #include "analysis/scaling/reasons.h"
+#include "analysis/scaling/stacks.h"
 #include "base/moment.h"
 #include "base/units.h"
 #include "report/explain/explanation.h"
@@ -13,9 +14,8 @@ enum {
 };
 
 static const char COARSENESS[] =
-    "This answer is coarse: it rests on each subtask's counters, which tell neither a chain's "
-    "operators apart, nor work from serialization, nor a slow link. A trace from weir's agent "
-    "does.";
+    "This answer is coarse: it rests on each subtask's counters, and on samples of a busy chain's "
+    "stacks. Neither shows a slow link or a critical path. A trace from weir's agent does.";
 
 static ShortText part_text(double part) {
     return isnan(part) ? (ShortText){"-"} : percent_text(part);
@@ -78,6 +78,17 @@ static void write_windows(Page *page, const CoarseExplanation *coarse) {
     page_end_table(page);
 }
 
+/* Results that do not come matter more than speed. */
+static void write_standstill(Page *page, const Findings *findings) {
+    if (findings->count && findings->items[0].gain.unit == GAIN_COMPLETION)
+        page_paragraph(
+            page, TONE_STRONG,
+            findings->items[0].kind == FINDING_RESTARTS
+                ? "The job is failing; look first at %s."
+                : "Event time stands still, so results are held back; look first at \"%s\".",
+            findings->items[0].subject);
+}
+
 void coarse_write_caveat(Page *page) {
     page_paragraph(page, TONE_FAINT, "%s", COARSENESS);
 }
@@ -86,6 +97,12 @@ void coarse_write_text(Page *page, const void *content) {
     const CoarseExplanation *coarse = content;
     const Explanation *explanation = coarse->explanation;
     const Diagnosis *whole = &coarse->whole;
+    write_standstill(page, &whole->findings);
+    if (coarse->is_unmeasured) {
+        page_paragraph(page, TONE_PLAIN, "It did not run long enough to be measured.");
+        findings_write_text(page, &whole->findings, NULL, NAN);
+        return;
+    }
     page_paragraph(page, TONE_STRONG, "%s", verdict_text(&page->scratch, whole));
     page_paragraph(page, TONE_PLAIN, "The rate is %s. Measured over %s.",
                    arrival_text(whole->plan.arrival),
@@ -116,6 +133,25 @@ void coarse_write_line(Page *page, const Diagnosis *diagnosis) {
               moment_text(diagnosis->plan.window->end_s).text, line);
 }
 
+static void write_stacks_json(JsonWriter *json, const Window *window, uint32_t v) {
+    Arena scratch = {0};
+    const Chain *chain = &window->topology.vertices.items[v].chain;
+    StackCounts stacks = stacks_of_vertex(&scratch, window, v);
+    json_open_array(json, "stacks");
+    for (const StackCount *stack = stacks.items; stacks.count--; stack++) {
+        const ChainedOperator *op = stack->op == NO_ID ? NULL : &chain->items[stack->op];
+        json_open_object(json, NULL);
+        json_string(json, "operator", op ? op->name : NULL);
+        json_string(json, "description", op && *op->detail ? op->detail : NULL);
+        json_string(json, "function", stack->function);
+        json_string(json, "doing", doing_names[stack->doing]);
+        json_number(json, "samples", stack->count);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    arena_free(&scratch);
+}
+
 void coarse_write_json(JsonWriter *json, const void *content) {
     const CoarseExplanation *coarse = content;
     const Diagnosis *whole = &coarse->whole;
@@ -140,6 +176,7 @@ void coarse_write_json(JsonWriter *json, const void *content) {
         json_number(json, "busiest", window->rates[v].peak_busy);
         json_number(json, "blocked", window->rates[v].blocked);
         json_number(json, "top_share", window->rates[v].top_share);
+        write_stacks_json(json, window, (uint32_t)v);
         json_close_object(json);
     }
     json_close_array(json);

@@ -10,6 +10,7 @@ typedef struct {
     const Explanation *explanation; /* the diagnoses in the terms of a trace's */
     Diagnosis whole;
     ARRAY(Diagnosis) windows;
+    bool is_unmeasured; /* the job is down, so there are only findings */
 } CoarseExplanation;
 
 /* Each takes a CoarseExplanation. */

@@ -5,6 +5,7 @@
 #include "analysis/scaling/sizing.h"
 #include "base/listing.h"
 #include "base/units.h"
+#include "report/finding.h"
 
 #include <math.h>
 
@@ -56,6 +57,19 @@ static const char *changes_text(Arena *scratch, const Sizing *sizing) {
     return changes.count ? arena_printf(scratch, "change %s", changes.text) : "change nothing";
 }
 
+static const char *with_cache_text(Arena *scratch, const Sizing *sizing, const char *changes) {
+    Listing caches = {.most = MOST_CHANGES_NAMED};
+    for (uint32_t v = 0; sizing->cache_bytes && v < vertex_count(sizing); v++)
+        if (sizing->cache_bytes[v] > 0)
+            listing_add(scratch, &caches, "\"%s\" from %s to %s", vertex_at(sizing, v)->name,
+                        bytes_text(sizing->plan.window->rates[v].state.end.cache_bytes).text,
+                        bytes_text(sizing->cache_bytes[v]).text);
+    if (!caches.count)
+        return changes;
+    return arena_printf(scratch, "raise the cache of %s, and %s%s", listing_text(scratch, caches),
+                        changes, strcmp(changes, "change nothing") == 0 ? " else" : "");
+}
+
 static bool misses_utilization(const Sizing *sizing) {
     uint32_t v = sizing->headroom.bottleneck;
     return v != NO_ID && why_is_limit(sizing->plan.operators[v].why) &&
@@ -79,6 +93,7 @@ static void write_headline(Page *page, const Sizing *sizing) {
         sizing->plan.window->shares_workers
             ? arena_printf(&page->scratch, "run %u worker%s", sizing->cores, plural(sizing->cores))
             : changes_text(&page->scratch, sizing);
+    advice = with_cache_text(&page->scratch, sizing, advice);
     if (sizing->has_caveat && sizing_meets_target(sizing))
         page_paragraph(page, TONE_PLAIN, "For %s, by the costs that are known alone: %s.",
                        target.text, advice);
@@ -144,10 +159,7 @@ static void write_table(Page *page, const Sizing *sizing, const char *heading) {
 }
 
 void patch_write_text(Page *page, const Deployment *deployment) {
-    for (Slice rest = slice_of(deployment->patch ? deployment->patch : ""); rest.length;) {
-        Slice line = slice_take_until(&rest, "\n");
-        page_line(page, TONE_PLAIN, "%.*s", (int)line.length, line.bytes);
-    }
+    conf_write_text(page, "", deployment->patch);
 }
 
 void stream_sizing_write_patch(Page *page, const void *content) {
@@ -156,8 +168,9 @@ void stream_sizing_write_patch(Page *page, const void *content) {
 
 static void write_deployment(Page *page, const Sizing *sizing) {
     const Deployment *deployment = &sizing->deployment;
-    if (!deployment->patch || topology_has_parallelism(&sizing->plan.window->topology,
-                                                       sizing->parallelism, vertex_count(sizing)))
+    if (!deployment->patch || (!deployment->memory &&
+                               topology_has_parallelism(&sizing->plan.window->topology,
+                                                        sizing->parallelism, vertex_count(sizing))))
         return;
     page_blank_line(page);
     page_paragraph(page, TONE_PLAIN, "%s", deployment->summary);
@@ -165,6 +178,24 @@ static void write_deployment(Page *page, const Sizing *sizing) {
         page_item(page, TONE_PLAIN, "Note: ", "%s.", deployment->notes.items[i].message);
     page_blank_line(page);
     patch_write_text(page, deployment);
+}
+
+static void write_memory(Page *page, const Sizing *sizing) {
+    findings_write_text(page, &sizing->findings, NULL, NAN);
+    if (sizing->cache_bytes) {
+        page_blank_line(page);
+        page_paragraph(
+            page, TONE_PLAIN,
+            "Without more cache the job would take %u slot%s, not %u (see --ignore state).",
+            sizing->slots_without_cache, plural(sizing->slots_without_cache), sizing->slots);
+    }
+    if (!sizing->deployment.memory)
+        return;
+    page_blank_line(page);
+    page_paragraph(page, TONE_PLAIN,
+                   "Give each %s this memory:", sizing->plan.window->vocabulary->worker);
+    page_blank_line(page);
+    conf_write_text(page, "", sizing->deployment.memory);
 }
 
 void stream_sizing_write_text(Page *page, const void *content) {
@@ -177,6 +208,7 @@ void stream_sizing_write_text(Page *page, const void *content) {
     for (uint32_t v = 0; v < vertex_count(sizing); v++)
         page_item(page, TONE_PLAIN, "- ", "%s: %s.", vertex_at(sizing, v)->name,
                   reason_of_operator(&page->scratch, &sizing->plan, v));
+    write_memory(page, sizing);
     write_deployment(page, sizing);
 }
 
@@ -267,6 +299,10 @@ void stream_sizing_write_json(JsonWriter *json, const void *content) {
         json_integer(json, "hopeful", why_restrains(op->why) ? op->hopeful : op->recommended);
         json_string(json, "why", why_name(op));
         json_string(json, "reason", reason_of_operator(&scratch, &sizing->plan, v));
+        if (sizing->cache_bytes && sizing->cache_bytes[v] > 0) {
+            json_number(json, "cache_bytes", sizing->cache_bytes[v]);
+            json_integer(json, "without_cache", sizing->without_cache[v]);
+        }
         if (sizing->peak.percentile > 0)
             json_number(json, "peak_time_s", sizing->peak.operators[v].load->end_s);
         write_parts_json(json, sizing, v);
@@ -274,6 +310,8 @@ void stream_sizing_write_json(JsonWriter *json, const void *content) {
         arena_free(&scratch);
     }
     json_close_array(json);
+    findings_write_json(json, &sizing->findings, NULL);
+    json_string(json, "memory_conf", sizing->deployment.memory);
     json_members(json, sizing->deployment.json);
 }
 
