@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 from urllib.error import HTTPError
 
 from lab import ROOT
@@ -115,11 +115,19 @@ def build(kind: str) -> None:
 
 class FlinkProcess(Server):
     def __init__(
-        self, kind: str, java_options: list[str], main: str, *settings: Words, enter: str = ""
+        self,
+        kind: str,
+        java_options: list[str],
+        main: str,
+        *settings: Words,
+        enter: str = "",
+        stdin: TextIO | None = None,
     ) -> None:
         build(kind)
         java = shlex.join([f"-Djava.io.tmpdir={scratch()}", *java_options])
-        super().__init__("flink", enter, JVM, kind, java, f"weir.lab.{main}", _ALWAYS, *settings)
+        super().__init__(
+            "flink", enter, JVM, kind, java, f"weir.lab.{main}", _ALWAYS, *settings, stdin=stdin
+        )
 
     def await_addresses(self) -> list[str]:
         return self.await_line(r"^(http.*)\n").split()
@@ -147,10 +155,14 @@ class Cluster(FlinkProcess, Client):
 class SqlCluster(FlinkProcess):
     """Runs the statements on standard input, and ends when they do."""
 
-    def __init__(self, version: str, agent: str, *settings: Words) -> None:
+    def __init__(
+        self, version: str, agent: str, *settings: Words, stdin: TextIO | None = None
+    ) -> None:
         java = ["-Xms512m", "-Xmx1g"] + ([f"-javaagent:{agent}"] if agent else [])
         own = "taskmanager.memory.managed.size=256m taskmanager.numberOfTaskSlots=24"
-        super().__init__(f"sql-{version}", java, "SqlJob", own, "parallelism.default=1", *settings)
+        super().__init__(
+            f"sql-{version}", java, "SqlJob", own, "parallelism.default=1", *settings, stdin=stdin
+        )
         self.url = self.await_addresses()[0]
 
 

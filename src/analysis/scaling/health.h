@@ -1,5 +1,5 @@
 /* What ails a streaming job beside its speed: restarts, checkpoints that fail, watermarks that
- * stand. docs/reference/flink-explain.md gives the rules. */
+ * stand. */
 #pragma once
 
 #include "model/samples.h"

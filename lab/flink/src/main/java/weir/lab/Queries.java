@@ -4,9 +4,6 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.serialization.SimpleStringSchema;
-import org.apache.flink.connector.kafka.source.KafkaSource;
-import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.flink.streaming.api.datastream.AsyncDataStream;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
@@ -167,17 +164,9 @@ public final class Queries {
   }
 
   private DataStream<Event> kafka() {
-    KafkaSource<String> topic =
-        KafkaSource.<String>builder()
-            .setBootstrapServers(settings.text("broker", ""))
-            .setTopics(settings.name())
-            .setStartingOffsets(OffsetsInitializer.earliest())
-            .setProperty("max.partition.fetch.bytes", "2048")
-            .setValueOnlyDeserializer(new SimpleStringSchema())
-            .build();
     String job = settings.name();
     return environment
-        .fromSource(topic, WatermarkStrategy.noWatermarks(), "topic")
+        .fromSource(Topic.source(settings), WatermarkStrategy.noWatermarks(), "topic")
         .map(text -> Topic.read(job, text));
   }
 

@@ -6,6 +6,9 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.flink.api.common.serialization.SimpleStringSchema;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -31,6 +34,7 @@ final class Topic {
     Load load = new Load(settings.number("rate", 100), 0, Double.MAX_VALUE);
     Truth.of(name).loads.put("topic", load);
     long behind = (long) settings.number("behind", 0);
+    double idleFrom = settings.number("idle", Double.POSITIVE_INFINITY) * load.perSecond();
     KafkaProducer<String, String> producer =
         new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer());
     AtomicLong next = new AtomicLong(-behind);
@@ -39,11 +43,23 @@ final class Topic {
           while (next.get() < load.arrived()) {
             long sequence = next.getAndIncrement();
             int partition = Math.floorMod(sequence, PARTITIONS);
-            producer.send(new ProducerRecord<>(name, partition, null, sequence + BULK));
+            if (partition < PARTITIONS - 1 || sequence < idleFrom) {
+              producer.send(new ProducerRecord<>(name, partition, null, sequence + BULK));
+            }
           }
         };
     Executors.newSingleThreadScheduledExecutor()
         .scheduleWithFixedDelay(send, 0, 500, TimeUnit.MILLISECONDS);
+  }
+
+  static KafkaSource<String> source(Settings settings) {
+    return KafkaSource.<String>builder()
+        .setBootstrapServers(settings.text("broker", ""))
+        .setTopics(settings.name())
+        .setStartingOffsets(OffsetsInitializer.earliest())
+        .setProperty("max.partition.fetch.bytes", "2048")
+        .setValueOnlyDeserializer(new SimpleStringSchema())
+        .build();
   }
 
   /** Also notes how far the job has come, as the sum of its places in the partitions. */

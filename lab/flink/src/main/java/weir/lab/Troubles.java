@@ -20,7 +20,8 @@ final class Troubles {
 
   DataStream<Event> query(String name) {
     return switch (name) {
-      case "splits" -> splits();
+      case "splits" -> totals(splits());
+      case "topic" -> totals(topic());
       case "poison" -> orders().rebalance().map(new Parse(settings)).name("parse");
       case "chain" -> chain();
       case "profiles" -> profiles();
@@ -54,7 +55,18 @@ final class Troubles {
     }
     return environment
         .fromSource(new Splits(settings), strategy, "orders")
-        .setParallelism((int) settings.number("readers", 4))
+        .setParallelism((int) settings.number("readers", 4));
+  }
+
+  private DataStream<Event> topic() {
+    String job = settings.name();
+    return environment
+        .fromSource(Topic.source(settings), WatermarkStrategy.forMonotonousTimestamps(), "topic")
+        .map(text -> Topic.read(job, text));
+  }
+
+  private DataStream<Event> totals(DataStream<Event> orders) {
+    return orders
         .keyBy(order -> order.key)
         .window(TumblingEventTimeWindows.of(Duration.ofSeconds(2)))
         .reduce((first, second) -> first)
