@@ -25,9 +25,9 @@ SHORT = {
     "uniform": ("2.2.0", f"{STORE} {DIRECT_READS} rate=30000"),
     "skewed": (
         "1.20.1",
-        f"{STORE} {DIRECT_READS} rate=30000 keys=300000 bytes=600 entropy=0.5 skew=2",
+        f"{STORE} {DIRECT_READS} rate=30000 keys=250000 bytes=800 entropy=0.6 skew=1.5",
     ),
-    "written": ("2.2.0", f"{STORE} {DIRECT_READS} rate=25000 keys=150000 bytes=1000 writes=0.05"),
+    "written": ("2.2.0", f"{STORE} {DIRECT_READS} rate=24000 keys=100000 bytes=1400 writes=0.03"),
 }
 TWINS = {
     "computing": ("2.2.0", f"{STORE} {DIRECT_READS} rate=2500 rounds=500000"),

@@ -59,9 +59,11 @@ typedef struct Collector {
     /* Counts at most `most` of those after that time. */
     bool (*read_failures)(Connection *connection, const char *job_id, double after_ms,
                           unsigned most, JobFailures *failures, Error *error);
-    /* Sets the stacks of the job's latest snapshot, or why it lacks them. May be NULL. */
-    void (*sample_stacks)(Connection *connection, const StackRequest *request, Arena *arena,
-                          Snapshot *snapshot);
+    /* Sets the stacks of the job's latest snapshot, or why it lacks them. Returns the time for
+     * which that may have stopped workers: one long pause can overrun the request's. May be NULL.
+     */
+    double (*sample_stacks)(Connection *connection, const StackRequest *request, Arena *arena,
+                            Snapshot *snapshot);
 } Collector;
 
 /* Whether the URL or the option "job" picks it. If neither names a job, all are picked. */

@@ -59,20 +59,21 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
     return watched;
 }
 
-void watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
-                  StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot) {
+double watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
+                    StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot) {
     if (!collector->sample_stacks || snapshot->run != request.window->run || !snapshot->is_whole)
-        return;
+        return 0;
     for (uint32_t v = 0; v < request.window->topology.vertices.count; v++)
         if (stacks_are_wanted(request.window, v, for_blame))
             ARRAY_PUSH(arena, request.vertices, v);
     Connection *connection =
         request.vertices.count ? collector->open(url, options, NULL, &(Error){0}) : NULL;
     if (!connection)
-        return;
+        return 0;
     connection->is_polled = true;
-    collector->sample_stacks(connection, &request, arena, snapshot);
+    double paused_s = collector->sample_stacks(connection, &request, arena, snapshot);
     collector->close(connection);
+    return paused_s;
 }
 
 /* If the job was picked by its name and now runs under another id, changes the id. */

@@ -11,9 +11,9 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
                        Error *error);
 
 /* Samples the stacks of those vertices that the request's window calls for, into the job's latest
- * snapshot. */
-void watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
-                  StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot);
+ * snapshot. Returns what the collector does. */
+double watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
+                    StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot);
 
 typedef bool SnapshotSink(void *context, const Snapshot *snapshot, Error *error);
 

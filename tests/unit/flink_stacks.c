@@ -11,13 +11,12 @@
 #define CALC "\tat StreamExecCalc$31.processElement(Unknown Source)\n"
 #define SLEEP "\tat java.base@17/java.lang.Thread.sleep(Native Method)\n"
 
-static const char BRANCHED[] =
-    "[1]:TableSourceScan(table=[[orders]])<br/>"
-    "+- [2]:WatermarkAssigner(rowtime=[t])<br/>"
-    "   :- [3]:Calc(select=[id], where=[(price &gt; 5)])<br/>"
-    "   :  +- [4]:LocalWindowAggregate(groupBy=[id])<br/>"
-    "   :- [5]:Calc(select=[geo(ip) AS place])<br/>"
-    "   +- [6]:Calc(select=[rate(sum) AS euros])<br/>";
+static const char BRANCHED[] = "[1]:TableSourceScan(table=[[orders]])<br/>"
+                               "+- [2]:WatermarkAssigner(rowtime=[t])<br/>"
+                               "   :- [3]:Calc(select=[id], where=[(price &gt; 5)])<br/>"
+                               "   :  +- [4]:LocalWindowAggregate(groupBy=[id])<br/>"
+                               "   :- [5]:Calc(select=[geo(ip) AS place])<br/>"
+                               "   +- [6]:Calc(select=[rate(sum) AS euros])<br/>";
 
 static void test_a_description_gives_the_chain(void **state) {
     (void)state;
@@ -44,8 +43,10 @@ static void test_a_stack_gives_the_operator_and_what_it_does(void **state) {
         Doing doing;
         const char *function;
     } cases[] = {
-        {SLEEP AT("x.Db.ask") AT("x.GeoFunction.eval") CALC HANDOVER HANDOVER LEGACY, 4, DOING_WORK, "x.GeoFunction.eval"},
-        {AT("x.Udfs$Rate.eval") CALC HANDOVER HANDOVER FROM_HEAD, 5, DOING_WORK, "x.Udfs$Rate.eval"},
+        {SLEEP AT("x.Db.ask") AT("x.GeoFunction.eval") CALC HANDOVER HANDOVER LEGACY, 4, DOING_WORK,
+         "x.GeoFunction.eval"},
+        {AT("x.Udfs$Rate.eval") CALC HANDOVER HANDOVER FROM_HEAD, 5, DOING_WORK,
+         "x.Udfs$Rate.eval"},
         /* Either of two could call it. */
         {AT("x.Other.eval") CALC HANDOVER HANDOVER FROM_HEAD, NO_ID, DOING_WORK, "x.Other.eval"},
         {AT("x.GeoFunction.eval") CALC HANDOVER "\t...\n", 4, DOING_WORK, "x.GeoFunction.eval"},
@@ -53,17 +54,25 @@ static void test_a_stack_gives_the_operator_and_what_it_does(void **state) {
         {AT("x.Reader.parse") LEGACY, 0, DOING_WORK, "x.Reader.parse"},
         {SLEEP AT("x.Reader.run") LEGACY, NO_ID, DOING_IDLE, NULL},
         {FLINK("mailbox.TaskMailboxImpl.take"), NO_ID, DOING_IDLE, NULL},
-        {FLINK("LocalBufferPool.requestMemorySegmentBlocking") FLINK("io.RecordWriterOutput.collect") HANDOVER LEGACY, NO_ID, DOING_BLOCKED, NULL},
-        {AT("com.esotericsoftware.kryo.Kryo.write") FLINK("io.RecordWriterOutput.collect") FROM_HEAD, NO_ID, DOING_SERIALIZATION, NULL},
-        {AT("x.Sink.flush") HANDOVER FLINK("SubtaskCheckpointCoordinatorImpl.checkpointState") FROM_HEAD, NO_ID, DOING_CHECKPOINT, NULL},
+        {FLINK("LocalBufferPool.requestMemorySegmentBlocking")
+             FLINK("io.RecordWriterOutput.collect") HANDOVER LEGACY,
+         NO_ID, DOING_BLOCKED, NULL},
+        {AT("com.esotericsoftware.kryo.Kryo.write") FLINK("io.RecordWriterOutput.collect")
+             FROM_HEAD,
+         NO_ID, DOING_SERIALIZATION, NULL},
+        {AT("x.Sink.flush") HANDOVER FLINK("SubtaskCheckpointCoordinatorImpl.checkpointState")
+             FROM_HEAD,
+         NO_ID, DOING_CHECKPOINT, NULL},
     };
     Arena arena = {0};
     Chain chain = flink_chain(&arena, "any", BRANCHED);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        StackCount stack = flink_read_stack(&arena, &chain, flink_frames(&arena, slice_of(cases[i].text)));
+        StackCount stack =
+            flink_read_stack(&arena, &chain, flink_frames(&arena, slice_of(cases[i].text)));
         assert_int_equal(stack.op, cases[i].op);
         assert_int_equal(stack.doing, cases[i].doing);
-        assert_string_equal(stack.function ? stack.function : "", cases[i].function ? cases[i].function : "");
+        assert_string_equal(stack.function ? stack.function : "",
+                            cases[i].function ? cases[i].function : "");
     }
     arena_free(&arena);
 }
@@ -74,7 +83,8 @@ static void test_the_root_exception_is_the_last_cause(void **state) {
     const char *text =
         "{\"exceptionHistory\": {\"entries\": ["
         "{\"timestamp\": 9990000, \"taskName\": \"put (2/4) - execution #28\", \"stacktrace\": "
-        "\"x.Outer: no\\n\\tat x.Job.map(Job.java:9)\\nCaused by: x.Refused: db://ann:hunter2@host\\n"
+        "\"x.Outer: no\\n\\tat x.Job.map(Job.java:9)\\nCaused by: x.Refused: "
+        "db://ann:hunter2@host\\n"
         "\\tat java.base/java.net.Socket.connect(Socket.java:1)\\n"
         "\\tSuppressed: x.Late\\n\\tCaused by: x.Aside\\n\"},"
         "{\"timestamp\": 9900000, \"stacktrace\": \"x.Other: a\"},"

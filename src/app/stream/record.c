@@ -20,6 +20,7 @@ typedef struct {
     const char *url;
     const Options *options;
     RateMeter meter;
+    double sample_from_s; /* by when the last pauses are paid for */
     uint32_t run;
     size_t vertices; /* of the last snapshot */
 } Recorder;
@@ -50,13 +51,16 @@ static bool record_snapshot(void *context, const Snapshot *taken, Error *error) 
     Arena scratch = {0};
     Snapshot snapshot = *taken;
     Window window;
-    if (meter_add(&recorder->meter, &snapshot, &scratch, &window) == METER_READY) {
+    if (meter_add(&recorder->meter, &snapshot, &scratch, &window) == METER_READY &&
+        snapshot.time_s >= recorder->sample_from_s) {
         double span_s = MIN(SAMPLED_PART * window.span_s, LONGEST_SAMPLING_S);
         StackRequest request = {&window, .span_s = span_s,
                                 .pause_s = span_s * PAUSED_PART / SAMPLED_PART,
                                 .stop = &recorder->options->stop};
-        watch_stacks(recorder->collector, recorder->url, &recorder->options->read, request, true,
-                     &scratch, &snapshot);
+        double paused_s = watch_stacks(recorder->collector, recorder->url, &recorder->options->read,
+                                       request, true, &scratch, &snapshot);
+        recorder->sample_from_s =
+            MAX(recorder->sample_from_s, snapshot.time_s - window.span_s) + paused_s / PAUSED_PART;
     }
     bool written =
         scratch.exhausted ? error_no_memory(error) : write_snapshot(recorder, &snapshot, error);

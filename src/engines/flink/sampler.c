@@ -35,6 +35,7 @@ typedef struct {
     ARRAY(Subtask) subtasks;
     Names workers;
     int64_t end_ns;
+    double paused_s;
 } Sampler;
 
 static void add_stack(Sampler *sampler, Arena *scratch, uint32_t v, Texts frames, double count) {
@@ -165,19 +166,20 @@ static void take_dumps(Sampler *sampler) {
     Random random = {(uint64_t)clock_now_ns()};
     if ((sampler->snapshot->stacks_lack = why_not_dump(sampler)))
         return;
-    double spent_s = 0;
     for (uint32_t turn = random_below(&random, 1 << 20);
-         spent_s < request->pause_s && has_time(sampler) && lacks_samples(sampler); turn++) {
+         sampler->paused_s < request->pause_s && has_time(sampler) && lacks_samples(sampler);
+         turn++) {
         Error error;
         int64_t start_ns = clock_now_ns();
         uint32_t worker = turn % (uint32_t)names_count(&sampler->workers);
-        if (!read_dump(sampler, names_text(&sampler->workers, worker), &error)) {
+        bool is_read = read_dump(sampler, names_text(&sampler->workers, worker), &error);
+        double took_s = seconds_of(clock_now_ns() - start_ns);
+        sampler->paused_s += took_s;
+        if (!is_read) {
             sampler->snapshot->stacks_lack = arena_copy(sampler->arena, slice_of(error.message));
             return;
         }
-        double took_s = seconds_of(clock_now_ns() - start_ns);
         double gap_s = MAX(took_s * (request->span_s / request->pause_s - 1), SHORTEST_GAP_S);
-        spent_s += took_s;
         clock_sleep_ns(MIN((int64_t)(2 * gap_s * random_fraction(&random) * NS_PER_S),
                            MAX(sampler->end_ns - clock_now_ns(), 0)));
     }
@@ -196,8 +198,8 @@ static void await_graphs(Sampler *sampler, IdArray awaited, double *asked_ms) {
     }
 }
 
-void flink_sample_stacks(Connection *connection, const StackRequest *request, Arena *arena,
-                         Snapshot *snapshot) {
+double flink_sample_stacks(Connection *connection, const StackRequest *request, Arena *arena,
+                           Snapshot *snapshot) {
     Sampler sampler = {flink_rest(connection), request, arena, .snapshot = snapshot,
                        .end_ns = clock_now_ns() + (int64_t)(request->span_s * NS_PER_S)};
     Arena *scratch = &sampler.scratch;
@@ -222,4 +224,5 @@ void flink_sample_stacks(Connection *connection, const StackRequest *request, Ar
     await_graphs(&sampler, awaited, asked_ms);
     arena->exhausted |= scratch->exhausted;
     arena_free(scratch);
+    return sampler.paused_s;
 }

@@ -5,5 +5,5 @@
 #include "engines/collector.h"
 
 /* A Collector's `sample_stacks`. */
-void flink_sample_stacks(Connection *connection, const StackRequest *request, Arena *arena,
-                         Snapshot *snapshot);
+double flink_sample_stacks(Connection *connection, const StackRequest *request, Arena *arena,
+                           Snapshot *snapshot);

@@ -186,7 +186,7 @@ static void write_memory(Page *page, const Sizing *sizing) {
         page_blank_line(page);
         page_paragraph(
             page, TONE_PLAIN,
-            "Without more cache the job would take %u slot%s, not %u (see --ignore state).",
+            "Without more cache the job would take up to %u slot%s, not %u (see --ignore state).",
             sizing->slots_without_cache, plural(sizing->slots_without_cache), sizing->slots);
     }
     if (!sizing->deployment.memory)
