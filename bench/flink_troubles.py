@@ -164,7 +164,8 @@ def score_checkpoints() -> None:
 
 def run_chain() -> None:
     """Of the rounds of work in the chain, 80% are in one operator."""
-    job = "query=chain rate=1000 checkpoint=0 decode-rounds=250000 enrich-rounds=250000 encode-rounds=250000"
+    job = "query=chain rate=1000 checkpoint=0"
+    job += " decode-rounds=250000 enrich-rounds=250000 encode-rounds=250000"
     with Cluster(2, FRESH_METRICS) as flink:
         explain_new_job(flink, "chain", job, "enrich-rounds=2000000", after_s=0)
     with (

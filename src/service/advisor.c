@@ -75,6 +75,16 @@ bool advisor_remark(Advisor *advisor, const Snapshot *job, const char *action, E
     return told;
 }
 
+static const char *remedy_line(Arena *arena, const Remedy *remedy) {
+    const char *line = remedy->advice;
+    for (Slice rest = slice_of(remedy->conf ? remedy->conf : ""); rest.length;) {
+        Slice setting = slice_take_until(&rest, "\n");
+        line = arena_printf(arena, "%s %.*s%s", line, (int)setting.length, setting.bytes,
+                            rest.length ? "," : "");
+    }
+    return line;
+}
+
 /* Each kind is told when it appears, and again each hour while it lasts. */
 static bool tell_findings(Advisor *advisor, const Snapshot *snapshot, const Window *window,
                           Arena *arena, Error *error) {
@@ -97,10 +107,9 @@ static bool tell_findings(Advisor *advisor, const Snapshot *snapshot, const Wind
             continue;
         advisor->found |= FINDING_BIT(finding->kind);
         advisor->found_s = snapshot->time_s;
-        told = advisor_remark(advisor, snapshot, "finding", error, "[%s] %s %s%s%s",
+        told = advisor_remark(advisor, snapshot, "finding", error, "[%s] %s %s",
                               finding_kind_name(finding->kind), finding->evidence,
-                              finding->remedy.advice, finding->remedy.conf ? " " : "",
-                              finding->remedy.conf ? finding->remedy.conf : "");
+                              remedy_line(arena, &finding->remedy));
     }
     advisor->last_told = last_told;
     return told;

@@ -5,9 +5,11 @@ source tests/support/cli.sh
 job=$scratch/job
 
 # record STAGES CHANGE: the change is made to each snapshot. `age` is the time since the job began.
+# A source with a backlog is blocked.
 record() {
     jq -n "[$1]" | jq -cf tests/support/recording.jq | jq -c "def age: .operators[0].intake[2];
-        def MiB: . * 1048576; if .operators then ${2:-.} else . end" >"$job"
+        def MiB: . * 1048576; if .operators then
+        (.operators[0] | select(.intake[1] > 0).instances[0]) |= .[:3] + [0, .[3], 0] | ${2:-.} else . end" >"$job"
 }
 
 # finds KIND PATTERN [CONDITION]
@@ -16,7 +18,7 @@ finds() {
         and (.[0] | (.message | test(\"$2\")) and (${3:-true}))" explain "$job"
 }
 
-finds_nothing() { expect_json '.findings == []' explain "$job" "$@"; }
+finds_nothing() { expect_json '.findings == []' explain "$job"; }
 
 test_watermarks() {
     local dated='.operators[1].watermark_ms = 1000 * (.time_s - 3)'
@@ -26,7 +28,7 @@ test_watermarks() {
     finds_nothing
     record '{}' ".operators[1].watermark_ms = 1000 * (.time_s - age) | $emitted | $split
         | .operators[1].state.bytes = (age | MiB)"
-    finds watermark "stuck .* split orders-3 of Source: orders.* grows by 3.5. GiB an hour" '.conf | test("idle-timeout")'
+    finds watermark "stuck .* split orders-3 of Source: orders.* grows by 3.5 GiB an hour" '.conf | test("idle-timeout")'
     expect_text 'Event time stands still, so results are held back; look first at "Source: orders"' explain "$job"
     record '{}' ".operators[1].watermark_ms = 1000 * (.time_s - 600) | $emitted | $split"
     finds watermark "lags 10 min .*split orders-3" '.advice | test("Alignment")'
@@ -61,6 +63,7 @@ test_checkpoints() {
     local expiring='.checkpoints = {completed: 1, failed: 13, failed_in_a_row: 13} | .checkpointing = {age_s: 300, timeout_s: 20}'
     record '{rate: 900}' "$expiring"
     finds checkpoint "13 of 14 .* 5 min.* old.* expire after 20.* wait for work" '.conf | test("unaligned") and test("debloat")'
+    expect_text "unaligned.enabled: true, taskmanager.network" autoscale "$job"
     record '{rate: 900}' "$expiring | .checkpointing.unaligned = true"
     finds checkpoint "overtake" '.conf | test("unaligned") | not'
     record '{}' "$expiring"

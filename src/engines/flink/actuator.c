@@ -63,7 +63,8 @@ static Clearance clear_state(FlinkRest *rest, Arena *scratch, const Snapshot *jo
         return CLEARED;
     if (answer)
         error_set(error, "no checkpoint has completed yet, so a rescale would lose the job's "
-                         "state; see --allow-state-loss");
+                         "state; if they fail, weir explain says why and what to set; or see "
+                         "--allow-state-loss");
     return NOT_CLEARED;
 }
 

@@ -80,13 +80,14 @@ static void write_windows(Page *page, const CoarseExplanation *coarse) {
 
 /* Results that do not come matter more than speed. */
 static void write_standstill(Page *page, const Findings *findings) {
-    if (findings->count && findings->items[0].gain.unit == GAIN_COMPLETION)
-        page_paragraph(
-            page, TONE_STRONG,
-            findings->items[0].kind == FINDING_RESTARTS
-                ? "The job is failing; look first at %s."
-                : "Event time stands still, so results are held back; look first at \"%s\".",
-            findings->items[0].subject);
+    if (!findings->count || findings->items[0].gain.unit != GAIN_COMPLETION)
+        return;
+    if (findings->items[0].kind == FINDING_RESTARTS)
+        page_paragraph(page, TONE_STRONG, "The job is failing, so mend that before its size.");
+    else
+        page_paragraph(page, TONE_STRONG,
+                       "Event time stands still, so results are held back; look first at \"%s\".",
+                       findings->items[0].subject);
 }
 
 void coarse_write_caveat(Page *page) {
