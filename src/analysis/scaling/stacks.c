@@ -143,7 +143,7 @@ Blame stacks_blame(Arena *arena, const Window *window, uint32_t vertex) {
     double busy = 0;
     for (size_t i = 0; i < stacks.count; i++)
         busy += stacks.items[i].count;
-    if (busy < FEWEST_BUSY)
+    if (!stacks.count || busy < FEWEST_BUSY)
         return (Blame){.evidence = unsampled_text(arena, window, chain)};
     const StackCount *top = &stacks.items[0];
     const char *text = arena_printf(arena, " Of %s busy stack samples,", count_text(busy).text);
