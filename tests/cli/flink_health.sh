@@ -72,6 +72,11 @@ test_checkpoints() {
     finds checkpoint "x.AccessDenied: bucket"
     record '{}' '.checkpoints = {completed: (age / 10 | floor), failed: 1} | .checkpointing = {age_s: 5}'
     finds_nothing
+    local uncounted='.checkpoint_period_s = 5 | del(.checkpoints)'
+    record '{seconds: 200}' "$uncounted | .checkpointing = {timeout_s: 600}"
+    finds checkpoint "none has completed.* slow"
+    record '{seconds: 200}' "$uncounted"
+    finds_nothing
 }
 
 chain='[{name: "Join[4]", detail: "Join(where=[a = b])", depth: 0}, {name: "Calc[5]", detail: "Calc(select=[geo(ip)])", depth: 1}]'

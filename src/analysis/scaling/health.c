@@ -114,8 +114,10 @@ static const char *explain_checkpoints(Arena *arena, const Window *window, Findi
 static void checkpoint_finding(Arena *arena, const Window *window, Findings *findings) {
     const Checkpoints *checkpoints = &window->checkpoints, *totals = &window->checkpoint_totals;
     bool fail_often = checkpoints->failed >= MAX(2, FAILING_PART * checkpoints->completed);
+    /* Some sources tell the period and nothing else. */
+    bool are_counted = totals->completed + totals->failed > 0 || totals->timeout_s > 0;
     bool are_overdue =
-        checkpoints->completed == 0 && window->checkpoint_period_s > 0 &&
+        are_counted && checkpoints->completed == 0 && window->checkpoint_period_s > 0 &&
         (totals->completed > 0 ? MIN(checkpoints->age_s, window->age_s) : window->age_s) >
             MAX(OVERDUE_PERIODS * window->checkpoint_period_s, LEAST_OVERDUE_S);
     if (!checkpoints_fail(window) && !fail_often && !are_overdue)
