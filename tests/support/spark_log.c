@@ -91,11 +91,12 @@ void log_task(TestLog *log, TestTask task) {
              "'Host':'host%d','Finish Time':%lld},'Task Metrics':{'Executor Run Time':%d,"
              "'Executor CPU Time':%lld,'Input Metrics':{'Bytes Read':%d,'Records Read':%d},"
              "'Peak Execution Memory':%d,'Shuffle Read Metrics':{'Local Bytes Read':%d,"
-             "'Remote Bytes Read':%d,'Fetch Wait Time':%d}}}",
+             "'Remote Bytes Read':%d,'Fetch Wait Time':%d},'Executor Deserialize Time':%d}}",
              task.stage, task.reason ? task.reason : "Success", log->task_count++, task.index,
              clock_ms(log, task.launch), task.executor, task.executor, clock_ms(log, task.finish),
              task.finish - task.launch - task.delay, task.cpu * 1000000LL, task.input_bytes,
-             task.records, task.peak_bytes, task.local_bytes, task.remote_bytes, task.fetch_wait);
+             task.records, task.peak_bytes, task.local_bytes, task.remote_bytes, task.fetch_wait,
+             task.deserialize);
 }
 
 void log_simple_job(TestLog *log, int job, int start, int end, const char *properties) {

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     int stage, index, executor, launch, finish;
+    int deserialize;  /* a part of the delay */
     int delay;        /* of launch to finish, how much it did not run */
     int cpu, records; /* cpu in milliseconds */
     int input_bytes, local_bytes, remote_bytes, fetch_wait, peak_bytes;

@@ -94,6 +94,23 @@ static void each_executor_warms_up_once(void **state) {
     assert_foresees(scan, (Setup){4, 1, 1}, (Setup){4, 1, 4}, 0.15);
 }
 
+static TestTask warm_partition(Place place) {
+    int work = 1000 * place.setup.scale;
+    return (TestTask){
+        .finish = 5 + work, .deserialize = 5, .delay = 5, .cpu = work, .records = work};
+}
+
+static int one_warm_wave(TestLog *log, Setup setup) {
+    log_job(log, 0, 0, "0", "");
+    log_stage(log, 0, 0);
+    return write_tasks(log, 0, 0, 4, setup, warm_partition);
+}
+
+static void warm_executors_grow_with_the_data(void **state) {
+    (void)state;
+    assert_foresees(one_warm_wave, (Setup){4, 1, 1}, (Setup){4, 1, 4}, 0.1);
+}
+
 static TestTask sorted_file(Place place) {
     int size = place.index < 2 ? 5 : 1;
     return (TestTask){
@@ -283,6 +300,7 @@ static void tells_a_crowded_host_from_tasks_that_wait(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_executor_warms_up_once),
+        cmocka_unit_test(warm_executors_grow_with_the_data),
         cmocka_unit_test(large_first_tasks_are_no_warm_up),
         cmocka_unit_test(more_of_a_shuffle_crosses_links_between_more_hosts),
         cmocka_unit_test(short_tasks_stay_with_the_executors_that_hold_their_input),

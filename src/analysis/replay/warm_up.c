@@ -14,6 +14,8 @@ static const double WARM_UP_POWER = 0.25, LASTING_DOUBT = 0.5;
  * its seconds. Tasks that hardly compute have little, and so has code that ran before. */
 static const double GUESSED_PART = 0.5, GUESSED_S = 2, MAX_OVER_CPU = 6, REPEATED_PART = 0.2;
 static const double LARGEST_PART = 0.97; /* of one task */
+/* A new JVM takes longer than this to load what deserializes its first task. */
+#define COLD_DESERIALIZE_NS (50 * NS_PER_MS)
 
 double warm_up_between(double from, double to) {
     return pow(to, WARM_UP_POWER) - pow(from, WARM_UP_POWER);
@@ -139,11 +141,21 @@ static void measure_stage(Arena *scratch, WarmUpSearch *search, uint32_t id, boo
     }
 }
 
+/* As in a piece of a notebook's log, whose executors have run other queries. */
+static bool began_warm(const Replay *replay) {
+    Range tasks = replay->run->stages.count ? replay->run->stages.items[0].tasks : (Range){0};
+    int64_t longest_ns = 0;
+    for (uint32_t at = tasks.first; at < tasks.first + tasks.count; at++)
+        longest_ns = MAX(longest_ns, replay_task(replay, at)->deserialize_ns);
+    return longest_ns > 0 && longest_ns < COLD_DESERIALIZE_NS;
+}
+
 bool warm_up_measure(Arena *scratch, Workload *workload) {
     const Run *run = workload->replay->run;
     WarmUpSearch search = {workload, ARENA_NEW(scratch, ExecutorTally, run->executors.count),
                            ARENA_NEW(scratch, uint32_t, run->tasks.count),
                            .excesses = ARENA_NEW(scratch, Keyed, run->tasks.count)};
+    bool is_warm = began_warm(workload->replay);
     for (int wave = 0; wave < WARM_UP_WAVES; wave++)
         search.losses[wave] = warm_up_between(wave, wave + 1);
     for (uint32_t id = 0; id < run->stages.count && !scratch->exhausted; id++) {
@@ -151,7 +163,7 @@ bool warm_up_measure(Arena *scratch, Workload *workload) {
         names_intern(scratch, &search.sites,
                      slice_of(run->operators.items[run->stages.items[id].op].site));
         count_waves(&search, id);
-        measure_stage(scratch, &search, id, names_count(&search.sites) == known);
+        measure_stage(scratch, &search, id, is_warm || names_count(&search.sites) == known);
     }
     return !scratch->exhausted;
 }
