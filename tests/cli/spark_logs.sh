@@ -62,6 +62,8 @@ done
 for kind in straggler skew driver gc shuffle spill retry idle; do
     expect_json "[.findings[].kind] == [\"$kind\"]" explain $logs/$kind.zstd
 done
+# Its twin, whose rows are narrow, ran 4.96 s faster.
+expect_json '.findings[0].gain_s | near(4.96; 0.7)' explain $logs/shuffle.zstd
 expect_json '.findings[0] | .kind == "scheduling" and (.subject | test("tiny"))' explain $logs/tiny.zstd
 expect_json '(.findings[0].subject | test("chain")) and (.summary.operator
     | (.[0].name | test("chain")) and (max_by(.share) | .cp == 0))' explain $logs/chain.zstd

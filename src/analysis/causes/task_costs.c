@@ -25,10 +25,17 @@ static void describe_gc(CauseSearch *search, Finding *finding) {
 const Detector gc_detector = {
     .kind = FINDING_GC, .applies = has_gc, .fix_stage = fix_gc, .describe = describe_gc};
 
+/* No log times the encoding of a shuffle's bytes, or their decoding. */
+static const double CODING_NS_PER_BYTE = 1.5, LARGEST_CODING_PART = 0.8;
+
 static void fix_shuffle(CauseSearch *search, const Stage *stage) {
+    double written_bytes = (double)stage->shuffle_write_bytes / MAX(stage->tasks.count, 1);
     FOR_STAGE_TASKS (at, stage) {
         const Task *task = search_task(search, at);
-        search_save(search, at, task->fetch_wait_ns + task->shuffle_write_ns);
+        double bytes = written_bytes + task->read_bytes - task->input_bytes;
+        double untimed_ns = (double)MAX(task_own_ns(task) - task->shuffle_write_ns, 0);
+        double coding_ns = MIN(CODING_NS_PER_BYTE * bytes, LARGEST_CODING_PART * untimed_ns);
+        search_save(search, at, task->fetch_wait_ns + task->shuffle_write_ns + llround(coding_ns));
     }
 }
 

@@ -81,13 +81,24 @@ static void drop_shuffle(CauseSearch *search, const Stage *stage, double seconds
     }
 }
 
+/* How long a second of CPU time took the stage's tasks, or 1 if the log does not tell. */
+static double slowness(const CauseSearch *search, const Stage *stage) {
+    double cpu_s = 0;
+    FOR_STAGE_TASKS (at, stage) {
+        cpu_s += seconds_of(search_task(search, at)->cpu_ns);
+    }
+    return cpu_s > 0 ? fmax(stage_own_s(search, stage) / cpu_s, 1) : 1;
+}
+
 static void fix_broadcast(CauseSearch *search, const Stage *stage) {
     const PlanNode *join = search_node(search, stage);
     int large_side = !small_side(search, join);
     const PlanNode *large = side_shuffle(join, large_side);
-    double untimed_s = fmax(large->rows, 0) * SHUFFLED_ROW_NS / 1e9;
-    drop_shuffle(search, stage, untimed_s + fmax(join->inputs[large_side]->seconds, 0), false);
     const Stage *writer = stage_writer(search, stage, large);
+    /* Shared cores slow both ends of the shuffle; a wait for files slows only one. */
+    double slowed = writer ? fmin(slowness(search, stage), slowness(search, writer)) : 1;
+    double untimed_s = slowed * fmax(large->rows, 0) * SHUFFLED_ROW_NS / 1e9;
+    drop_shuffle(search, stage, untimed_s + fmax(join->inputs[large_side]->seconds, 0), false);
     if (writer)
         drop_shuffle(search, writer, untimed_s, true);
 }
