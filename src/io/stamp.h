@@ -10,5 +10,5 @@ enum {
 
 /* Of these parts of a folder. */
 uint64_t stamp_of_parts(const Source *folder, const uint32_t *parts, size_t count);
-/* Of a regular file. Anything else has none. */
-uint64_t stamp_of_file(const char *location);
+/* Of a regular file, or of all that a folder or a bucket lists. Anything else has none. */
+uint64_t stamp_of_location(const char *location);

@@ -3,6 +3,8 @@
 # These are the only programs on weir's PATH. tests/extra/s3.sh has the real aws.
 # shellcheck source=tests/support/cli.sh
 source tests/support/cli.sh
+# shellcheck source=tests/support/serve.sh
+source tests/support/serve.sh
 store=$scratch/store
 mkdir -p "$store/logs" "$store/logs-old" "$scratch/bin"
 cp -r tests/fixtures/spark/{eventlog_v2_*,skew.zstd} "$store/logs"
@@ -22,12 +24,14 @@ below() { find ./* -type f -printf '%s %p\n' | sed 's| \./| |' | while read -r s
 give() {
     [[ -z ${CUT:-} || $1 != *"$CUT" ]] || { head -c 2000 "$1" && refuse "connection reset"; }
     [[ -f $1 ]] || refuse "no such key"
+    echo "$1" >>"${ASKED:-/dev/null}"
     exec cat "$1"
 }
 key=${*: -1}
 case "${0##*/} $1 $2" in
 "aws s3api list-objects-v2")
     [[ -z ${UNLISTED:-} ]] || refuse "An error occurred (AccessDenied)"
+    echo "$4" >>"${ASKED:-/dev/null}"
     below "${4#--prefix=}" '{"size": %s, "key": "%s", "time": "2096-03-01T12:00:00+00:00"}' | jq -s 'select(length > 0) // null' ;;
 "aws s3 cp") give "${3#s3://b/}" ;;
 "gcloud storage ls")
@@ -99,6 +103,21 @@ head -n "$(($(wc -l <"$scratch/ended") * 3 / 4))" "$scratch/ended" >"$store/app.
     echo "$first" && cat
 } >"$scratch/followed" || fail "following ended with an error"
 expect_json "(.windows | length) == $(wc -l <"$scratch/followed")" explain s3://b/app --window 1s
+
+# Asked again, serve downloads only what changed: of a table, a rolling log and a single object.
+rolling=(tests/fixtures/spark/eventlog_v2_*)
+cp -r "${rolling[0]}" "$store/rolling"
+ASKED=$scratch/asked start_server serve s3://b/logs/ s3://b/rolling s3://b/logs-old/idle.zstd --refresh 100ms
+eventually serves sources '.sources | map(.state) == ["ended", "ended", "ended"]'
+: >"$scratch/asked"
+cp tests/fixtures/spark/driver.zstd "$scratch/new" && mv "$scratch/new" "$store/logs/skew.zstd"
+eventually serves sources/0 'any(.fleet.applications[]; .id == "skew.zstd" and .cause.kind == "driver")'
+has_listed_twice() { (($(grep -cx -e --prefix=rolling "$scratch/asked") > 1)); }
+eventually has_listed_twice
+[[ $(grep -v '^--prefix' "$scratch/asked" | sort -u) == logs/skew.zstd ]] || fail "$(sort -u "$scratch/asked")"
+cp tests/fixtures/spark/gc.zstd "$scratch/new" && mv "$scratch/new" "$store/logs-old/idle.zstd"
+eventually serves sources/2 '.explain.findings[0].kind == "gc"'
+stop_server
 
 rm "$scratch/bin/hdfs"
 expect_error 1 "hdfs:///logs: reading this takes the program hdfs, which is not on the PATH" explain hdfs:///logs

@@ -44,7 +44,6 @@ check_metrics
 grep -q '^weir_folder_applications{.*} 3$' "$scratch/body" || fail "no folder in $(cat "$scratch/body")"
 
 # Asked again, it reads only the logs that changed, and the table is that of a fresh reading.
-logs_read() { expect_reply 200 /metrics && sed -n 's/^weir_folder_logs_read_total.* //p' "$scratch/body"; }
 before=$(logs_read)
 cp tests/fixtures/spark/skew.zstd "$scratch/new" && mv "$scratch/new" "$scratch/logs/driver.zstd"
 rm "$scratch/logs/healthy.zstd"

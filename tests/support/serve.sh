@@ -40,6 +40,8 @@ expect_reply() { status_is "$@" || fail "$*: $(head -c 500 "$scratch/body")"; }
 # serves PATH JQ_CONDITION
 serves() { status_is 200 "/api/v1/$1" && json_holds "$2" "$scratch/body" 2>"$scratch/why"; }
 
+logs_read() { expect_reply 200 /metrics && sed -n 's/^weir_folder_logs_read_total.* //p' "$scratch/body"; }
+
 # Leaves the metrics in $scratch/body.
 check_metrics() {
     expect_reply 200 /metrics

@@ -13,6 +13,11 @@ enum {
     S_PER_HOUR = 3600
 };
 
+static bool is_file(const char *source) {
+    struct stat status;
+    return stat(location_without_file_scheme(source), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool is_stream_of_bytes(const char *source) {
     struct stat status;
     return strcmp(source, "-") == 0 ||
@@ -86,13 +91,14 @@ static SurveyMemory *memory_of(ServedReader *reader, const char *source) {
 static bool read_whole(ServedReader *reader, const ReadOrder *order, const Options *options,
                        LoadedSource *loaded, Error *error) {
     const char *source = present_name(&loaded->arena, order->source);
-    loaded->stamp = stamp_of_file(location_without_file_scheme(source));
-    if (order->stamp && (loaded->stamp == order->stamp || is_stream_of_bytes(source)))
-        return true;
     SurveyMemory *memory = memory_of(reader, order->source);
     Job *job = NULL;
     if (!memory)
         return error_no_memory(error);
+    /* A table lists its folder anyway, and has a stamp for each log. */
+    loaded->stamp = memory->survey && !is_file(source) ? NO_STAMP : stamp_of_location(source);
+    if (order->stamp && (loaded->stamp == order->stamp || is_stream_of_bytes(source)))
+        return true;
     if (!open_job_or_survey_again(source, options, memory, &job, error))
         return false;
     if (!job && order->stamp && !memory->has_changed)
