@@ -156,6 +156,12 @@ export interface Sizing {
   executor_cores?: Maybe;
   meets_target: boolean;
   deadline_s?: number;
+  /** Of a Spark log. */
+  saving?: Maybe;
+  replay_check?: { cores: number };
+  startup_s?: Maybe;
+  idle_s?: Maybe;
+  shutdown_s?: Maybe;
   operators: SizedOperator[];
   warnings: string[];
 }
@@ -299,11 +305,18 @@ export interface Folder {
   reports?: (Report | null)[];
 }
 
+export interface Costs {
+  slot_hours: number;
+  rescales: number;
+  worst_backlog: Maybe;
+}
+
 export interface Entry {
   time_s: number;
   action: string;
   reason: string;
   target_rate: Maybe;
+  back_test?: Record<"recorded" | "weir", Costs>;
   operators: SizedOperator[];
 }
 

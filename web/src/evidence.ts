@@ -12,6 +12,8 @@ type Figure = [label: string, value: string];
 const MOST_ROWS = 3;
 /** These have a node of the plan, but it is their tasks that show them. */
 const KINDS_OF_TASKS = ["skew", "straggler", "idle", "spill", "scheduling", "retry", "gc"];
+/** These are about what the run was given, not about where its time went. */
+const KINDS_OF_SIZE = ["memory", "unused", "oversized"];
 const PARTS_OF_KIND = new Map([
   ["io", ["loader"]],
   ["launch_bound", ["launch_bound", "dispatch"]],
@@ -37,9 +39,14 @@ function isInPlan({ queries = [], explain }: Report, finding: Finding): boolean 
   return queries.some(({ plan }) => plan?.some((node) => node.findings.includes(index)));
 }
 
+function isOfSize({ size }: Report, { kind }: Finding): boolean {
+  return size !== null && KINDS_OF_SIZE.includes(kind);
+}
+
 export function viewOfFinding(report: Report, finding: Finding, focus: Focus): string {
   const { timeline, explain, rates } = report;
   if (!timeline) return focus.operator || !rates?.samples.length ? "dataflow" : "rates";
+  if (isOfSize(report, finding)) return "size";
   if (isInPlan(report, finding) && !KINDS_OF_TASKS.includes(finding.kind)) return "plan";
   if (isOnTimeline(report, focus)) return "timeline";
   if (explain?.ranks && ["communication", "skew"].includes(finding.kind)) return "ranks";
@@ -95,6 +102,28 @@ function figuresOfProfile({ explain }: Report, { kind }: Finding): Figure[] {
   );
 }
 
+function figuresOfSize({ size }: Report, { kind, settings = [] }: Finding): Figure[] {
+  const changes = settings.flatMap(({ key, value, proposed }): Figure[] =>
+    proposed ? [[key, `${value ?? "unset"} → ${proposed}`]] : [],
+  );
+  const own =
+    kind === "unused"
+      ? figures(
+          ["before the first job", size?.startup_s, seconds],
+          ["in long pauses", size?.idle_s, seconds],
+          ["after the last job", size?.shutdown_s, seconds],
+        )
+      : changes;
+  return [
+    ...own,
+    ...figures(
+      ["cores in this run", size?.replay_check?.cores, count],
+      ["cores would do", size?.cores, count],
+      ["of the cost is saved by the whole configuration", Math.max(size?.saving ?? 0, 0), percent],
+    ),
+  ];
+}
+
 /** Of the operator in focus, or else of the busiest. */
 function figuresOfStream({ rates }: Report, focus: Focus): Figure[] {
   const byLoad = (a: SampledOperator, b: SampledOperator): number => (b.busy ?? 0) - (a.busy ?? 0);
@@ -137,7 +166,9 @@ export function evidenceOfReport(report: Report, finding: Finding, focus: Focus)
   const executors = finding.ui?.executors?.join(", ");
   const all: Figure[] = report.timeline
     ? [
-        ...figuresOfSummary(report.explain?.summary ?? {}, focus),
+        ...(isOfSize(report, finding)
+          ? figuresOfSize(report, finding)
+          : figuresOfSummary(report.explain?.summary ?? {}, focus)),
         ...figuresOfStage(report, focus.operator),
         ...figuresOfProfile(report, finding),
         ...(executors ? [["executors", executors] satisfies Figure] : []),

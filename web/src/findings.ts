@@ -47,7 +47,7 @@ function drawRemedy({ advice, conf, settings = [] }: Finding): Child[] {
   const isOverridden = settings.some(({ origin, proposed }) => proposed && origin === "session");
   return [
     advice && el("p", {}, el("b", {}, "Try: "), advice),
-    conf && drawSnippet(conf.trimEnd().split("\n")),
+    conf && drawSnippet(conf.trimEnd().replaceAll(" --conf ", " \\\n--conf ").split("\n")),
     isOverridden && el("p", {}, "What the session sets overrides this: change it there."),
   ];
 }

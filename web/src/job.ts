@@ -1,10 +1,19 @@
 /** The sheet of a streaming job that is watched, or replayed. */
-import type { Entry, LiveJob, Sample, SizedOperator, Source } from "./data";
-import { type Child, el, note } from "./dom";
-import { capitalized, count, counted, dateAndZone, perSecond, percent } from "./format";
+import type { Costs, Entry, LiveJob, Sample, SizedOperator, Source } from "./data";
+import { type Child, el, note, table } from "./dom";
+import {
+  amount,
+  capitalized,
+  count,
+  counted,
+  dateAndZone,
+  ifKnown,
+  perSecond,
+  percent,
+} from "./format";
 import type { Freshness } from "./freshness";
 import { graphOfRates } from "./graph";
-import { type Context, type Sheet, firstOf } from "./sheet";
+import { type Context, type Sheet, type View, firstOf } from "./sheet";
 import { dataflowViews } from "./views/dataflow";
 import { ratesView, sourcesOf } from "./views/rates";
 import { drawChange, rescalesOfSamples } from "./views/rescales";
@@ -115,9 +124,31 @@ function drawDecisions(context: Context, decisions: Entry[]): Child[] {
   ];
 }
 
+function backTestViews({ entries }: LiveJob): View[] {
+  const { reason = "", back_test } = entries.at(-1) ?? {};
+  if (!back_test) return [];
+  const row = (whose: string, { slot_hours, rescales, worst_backlog }: Costs): Child[] => [
+    whose,
+    amount(slot_hours),
+    count(rescales),
+    ifKnown(worst_backlog, count),
+  ];
+  const draw = (): Child[] => [
+    el("p", {}, `${capitalized(reason)}.`),
+    table(
+      "lrrr",
+      ["", "slot-hours", "rescales", "worst backlog"],
+      [row("as recorded", back_test.recorded), row("with weir", back_test.weir)],
+    ),
+  ];
+  return [{ id: "back-test", label: "Back-test", draw }];
+}
+
 export function jobSheet(job: LiveJob, source: Source & { freshness: Freshness }): Sheet {
   const { entries, applies, samples, rescales = rescalesOfSamples(samples) } = job;
-  const decisions = entries.filter(({ action }) => !ROUTINE.includes(action));
+  const decisions = entries.filter(
+    ({ action, back_test }) => !ROUTINE.includes(action) && !back_test,
+  );
   const marks = decisions.map(({ time_s, action, reason }, i) => ({
     x: time_s,
     tag: String(i + 1),
@@ -137,6 +168,7 @@ export function jobSheet(job: LiveJob, source: Source & { freshness: Freshness }
     views: [
       ratesView({ ...job, rescales }, marks),
       ...dataflowViews(graphOfRates(job, planned?.operators)),
+      ...backTestViews(job),
     ],
   };
 }

@@ -20,6 +20,7 @@ function drawTable(context: Context, { alignment, cells }: TextTable): Child[] {
 }
 
 export function drawParagraph({ tone, label, text }: Paragraph): HTMLElement {
+  if (label.trim() === "-") return el("p", { class: `${tone} item` }, text);
   return el("p", { class: tone }, label.trim() && `${label.trim()} `, text);
 }
 

@@ -230,7 +230,23 @@ await test("a finding's evidence has its stage's figures, and its settings can b
         await page.textContent("tr:has(.step.open) [data-label=stage]"),
         String(ui.stage),
       );
-      assert.equal(await copied(page), conf);
+      assert.equal(await copied(page), conf.replace(" --conf", " \\\n--conf"));
+    },
+    { permissions: ["clipboard-read", "clipboard-write"] },
+  );
+});
+
+await test("unused memory leads to the whole configuration", () => {
+  const log = "examples/spark/large-heap.zstd";
+  return open(
+    log,
+    async (page) => {
+      const { conf, saving } = weirJson("size", log);
+      await page.locator(".card h3 button").first().click();
+      const figures = await texts(page, ".evidence dd");
+      assert.equal(figures[0], "8g → 1g");
+      assertShows(figures.at(-1), saving);
+      assert.equal((await copied(page, ".panel")).replaceAll("\\\n", ""), conf);
     },
     { permissions: ["clipboard-read", "clipboard-write"] },
   );

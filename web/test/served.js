@@ -6,6 +6,7 @@ import { test } from "node:test";
 import {
   assertFitsWindow,
   click,
+  column,
   fill,
   launch,
   newScratch,
@@ -216,6 +217,8 @@ await test("the page is honest about its data", { concurrency: true }, (t) =>
               );
               assert.equal(await page.locator(".advice").count(), 0);
               await assertRescales(page);
+              await click(page, "tab", "Back-test");
+              assert.equal((await column(page, "rescales"))[0], "1");
             },
             options,
           ),

@@ -59,9 +59,11 @@ function drawCharts(context: Context, prediction: Prediction, { size }: WhatIf):
   const x = cases.sort((a, b) => a.cores - b.cores).map((one) => one.cores);
   // A flow's sizing also changes its copies, and other executors have a curve of their own.
   const isOnCurve = prediction.replay_check && size?.executor_cores === cases[0].executor_cores;
+  const enough = isOnCurve && size?.meets_target ? size.cores : null;
+  const recorded = prediction.replay_check?.cores;
   const tagged = new Map([
-    [isOnCurve && size?.meets_target ? size.cores : null, "enough"],
-    [prediction.replay_check?.cores, "this run"],
+    [enough, "enough"],
+    [recorded, recorded === enough ? "this run, enough" : "this run"],
   ]);
   const marks: Mark[] = [...tagged].flatMap(([cores, tag]) =>
     cores && cores >= x[0] && cores <= x[x.length - 1] ? [{ x: cores, tag }] : [],
