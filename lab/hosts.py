@@ -62,6 +62,10 @@ class Host:
     def pids(self) -> list[int]:
         return [int(pid) for pid in (self._cpu / "cgroup.procs").read_text().split()]
 
+    def crash(self) -> None:
+        """Kills all that runs here. Its peers see their connections close."""
+        self._kill_all()
+
     def _limit_cpu(self, cores: float) -> None:
         period_us = max(_PERIOD_US, math.ceil(_MIN_QUOTA_US / cores))
         quota_us = None if math.isinf(cores) else round(cores * period_us)

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from lab.spark import udfs
@@ -63,6 +64,11 @@ class Driver:
             if result.columns:
                 result.write.save(format="noop", mode="overwrite")
         time.sleep(job.lingers_s)
+
+    def submit(self, settings: dict[str, str], name: str, scale: float) -> None:
+        """A whole application, which does not wait for executors before its first job."""
+        with SparkContext(conf=SparkConf().setAll(list(settings.items()))) as spark:
+            spark._jvm.weir.lab.RddJobs.run(name, spark._jsc, str(inputs(scale)))
 
     def stop(self) -> None:
         system = self._spark._jvm.System

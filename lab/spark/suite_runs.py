@@ -25,7 +25,7 @@ _EXECUTOR_MB_PER_SLOT = 512
 _HOST_MB_PER_SLOT = 1500  # Also for the worker, Python, and the page cache.
 _WARM_UP_SCALE = 0.02
 _HEAP = "spark.executor.memory"
-_CLASSES = CACHE / "spark/executor.jsa"
+CLASSES = CACHE / "spark/executor.jsa"
 _COLUMNS = ("set", "job", "hosts", "link", "scale", "repeat", "file", "seconds", "slots")
 
 
@@ -92,14 +92,14 @@ class Recorder:
             self._driver.order("open", _WARM_UP_SCALE)
             for name in JOBS:
                 self._driver.order("run", name)
-        if not is_newer(_CLASSES, JARS / "spark-lab.jar"):
-            with making(_CLASSES) as archive:
+        if not is_newer(CLASSES, JARS / "spark-lab.jar"):
+            with making(CLASSES) as archive:
                 files = [f"-XX:SharedClassListFile={loaded}", f"-XX:SharedArchiveFile={archive}"]
                 output("java -Xshare:dump", shlex.join(files), "-cp", JARS / "*")
 
     def record(self, run: Run, log: Path) -> float:
         """Returns the seconds from the first job's submission to the last job's end."""
-        java = f"-Xshare:on -XX:SharedArchiveFile={_CLASSES}"
+        java = f"-Xshare:on -XX:SharedArchiveFile={CLASSES}"
         settings = run.job.settings | {
             "spark.eventLog.enabled": "true",
             "spark.eventLog.dir": str(self._logs),
