@@ -94,7 +94,7 @@ def cluster_file(scenario: Scenario, hosts: list[Host]) -> str:
         | {"slots": _SLOTS, "memory": f"{_SLOTS}GiB"}
         for host, cores, link in zip(hosts, scenario.cores, scenario.links_mbit, strict=False)
     ]
-    return json.dumps({"scheduler": "fifo", "hosts": types})
+    return json.dumps({"scheduler": "fifo", "storage": "local", "hosts": types})
 
 
 class _Recorder:

@@ -69,4 +69,4 @@ typedef struct {
 } Format;
 
 /* Those of no engine. */
-extern const Format measured_run_format, flow_format, recording_format, ds2_format;
+extern const Format measured_run_format, flow_format, recording_format, ds2_format, cluster_format;

@@ -111,7 +111,7 @@ static bool read_snapshot(Arena *arena, const JsonNode *line, const char *engine
                    .checkpoint_period_s = amount_of(line, "checkpoint_period_s"),
                    .cluster = {node_number(line, "slots"), node_number(line, "free_slots"),
                                node_number(line, "cpu_s"), node_number(line, "workers"),
-                               node_number(line, "gc")},
+                               node_number(line, "gc"), node_number(line, "cores")},
                    .checkpoints = read_checkpoints(node_member(line, "checkpoints"))};
     if (!(snapshot->time_s >= 0 && snapshot->time_s < 1e11) || snapshot->state == JOB_STATE_COUNT)
         return error_set(error, "has no \"time_s\" or no known \"state\"");

@@ -86,6 +86,7 @@ static void write_snapshot(FILE *file, const Snapshot *snapshot, bool with_chain
     json_number(&json, "slots", snapshot->cluster.slots);
     json_number(&json, "free_slots", snapshot->cluster.free_slots);
     json_number(&json, "cpu_s", snapshot->cluster.cpu_s);
+    json_number(&json, "cores", snapshot->cluster.cores);
     json_number(&json, "workers", snapshot->cluster.workers);
     json_number(&json, "gc", snapshot->cluster.gc);
     json_open_object(&json, "checkpoints");

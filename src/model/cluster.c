@@ -1,8 +1,11 @@
 #include "model/cluster.h"
 
+#include "base/secrets.h"
+
 #include <math.h>
 
 const char *const scheduler_names[SCHEDULER_COUNT] = {"fifo", "fair", "capacity"};
+const char *const storage_names[STORAGE_COUNT] = {"unknown", "local", "remote"};
 
 HostType host_type_new(const char *name, double cores) {
     return (HostType){.name = name,
@@ -18,7 +21,41 @@ HostType host_type_new(const char *name, double cores) {
 const char *host_name(Arena *arena, const HostType *type, uint32_t index) {
     if (index < type->names.count)
         return type->names.items[index];
-    return type->count == 1 ? type->name : arena_printf(arena, "%s-%u", type->name, index + 1);
+    return type->count == 1 && !type->names.count ? type->name : arena_printf(arena, "%s-%u", type->name, index + 1);
+}
+
+void cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
+                      const char *name) {
+    const char *shape = arena_printf(arena, "%s\n%s\n%a %a %a", like.name, like.rack ? like.rack : "",
+                                     like.cores, like.slots, like.memory_bytes);
+    uint32_t id = names_intern(arena, shapes, slice_of(shape));
+    if (id == cluster->types.count) {
+        /* Types of one name are told apart by their place in the list. */
+        like.name = secrets_masked(arena, slice_of(like.name));
+        for (size_t i = 0; i < cluster->types.count; i++)
+            if (strcmp(cluster->types.items[i].name, like.name) == 0)
+                like.name = arena_printf(arena, "%s.%u", like.name, id + 1);
+        like.rack = like.rack ? secrets_masked(arena, slice_of(like.rack)) : NULL;
+        like.count = 0;
+        ARRAY_PUSH(arena, cluster->types, like);
+    }
+    if (id < cluster->types.count &&
+        ARRAY_PUSH(arena, cluster->types.items[id].names, secrets_masked(arena, slice_of(name))))
+        cluster->types.items[id].count++;
+}
+
+Cluster cluster_copy(Arena *arena, const Cluster *cluster) {
+    Cluster copy = *cluster;
+    if (!ARRAY_UNSHARE(arena, copy.types))
+        copy.types.count = 0;
+    return copy;
+}
+
+double cluster_slots(const Cluster *cluster) {
+    double slots = 0;
+    for (size_t i = 0; i < cluster->types.count; i++)
+        slots += cluster->types.items[i].count * cluster->types.items[i].slots;
+    return slots;
 }
 
 size_t cluster_host_count(const Cluster *cluster) {

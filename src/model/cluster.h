@@ -1,7 +1,7 @@
 /* Hosts, and the scheduler that shares them. A quantity that was not given is NaN. */
 #pragma once
 
-#include "base/array.h"
+#include "base/names.h"
 
 /* Hosts that are alike. With a count of 0, a type that could be had. */
 typedef struct {
@@ -43,8 +43,20 @@ typedef struct {
     double deadline_s;
 } ApplicationRule;
 
+/* Where applications read their input. */
+typedef enum {
+    STORAGE_UNKNOWN,
+    STORAGE_LOCAL,
+    STORAGE_REMOTE,
+    STORAGE_COUNT
+} StorageKind;
+
+extern const char *const storage_names[STORAGE_COUNT];
+
 typedef struct Cluster {
     SchedulerKind scheduler;
+    StorageKind storage;
+    double memory_step_bytes; /* that requests are rounded up to; or 0 */
     ARRAY(HostType) types;
     ARRAY(Rack) racks; /* those with a known uplink */
     ARRAY(ClusterQueue) queues;
@@ -54,6 +66,13 @@ typedef struct Cluster {
 /* One host of speed 1, of which nothing else is known. */
 HostType host_type_new(const char *name, double cores);
 const char *host_name(Arena *arena, const HostType *type, uint32_t index);
+/* Adds a host, to the type of those that are like it if there is one. `like` has the name for such
+ * a type. `shapes` starts empty, and stays with the cluster while hosts are added. */
+void cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
+                      const char *name);
+/* One whose types can be changed. */
+Cluster cluster_copy(Arena *arena, const Cluster *cluster);
+double cluster_slots(const Cluster *cluster);
 size_t cluster_host_count(const Cluster *cluster);
 /* NaN if a type that has hosts has no price. */
 double cluster_price_per_hour(const Cluster *cluster);

@@ -79,6 +79,7 @@ static void visit_run(Masker *masker, Run *run) {
     visit(masker, &run->engine);
     visit(masker, &run->id);
     VISIT_EACH(masker, run->properties, key);
+    visit(masker, &run->queue);
     VISIT_EACH(masker, run->operators, name);
     VISIT_EACH(masker, run->operators, label);
     VISIT_EACH(masker, run->operators, site);

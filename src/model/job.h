@@ -22,6 +22,7 @@ typedef struct weir_job {
     Trace *trace;
     struct Run *run;
     struct Samples *samples;
+    struct Cluster *cluster; /* with its secrets masked by its reader; the job then has no other */
 } Job;
 
 /* Masks the secrets in every text that the reader kept. Two texts that differed still do. False if

@@ -34,7 +34,7 @@ static const Vocabulary no_vocabulary = {
     .engine = "the engine", .worker = "worker", .advise = advise};
 
 static ClusterStatus cluster_unknown(void) {
-    return (ClusterStatus){NAN, NAN, NAN, NAN, NAN};
+    return (ClusterStatus){NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
 Snapshot snapshot_blank(double time_s) {

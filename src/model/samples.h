@@ -43,6 +43,7 @@ typedef struct {
     double cpu_s;   /* that the workers have used so far, per core */
     double workers; /* processes that the slots are in */
     double gc;      /* the part of the last minute that the worst of them paused to collect */
+    double cores;   /* that they see, together */
 } ClusterStatus;
 
 /* Of a vertex's instances and splits. 0: not known; -1: none yet. */
@@ -132,6 +133,7 @@ typedef enum {
 /* Of one vertex. A source's input is what it takes from outside. */
 typedef struct Rates {
     double in_per_s, out_per_s;
+    double bytes_out_per_s; /* 0: none, or not known */
     double true_rate;     /* records in for each busy second of an instance; may be infinite */
     double selectivity;   /* records out per record in */
     double busy, blocked; /* parts of the time, as means over the instances that had records */

@@ -14,6 +14,8 @@ typedef enum {
     SETTING_TASK_GPUS,
     SETTING_SPECULATION,
     SETTING_LOCALITY_WAIT,
+    SETTING_NETWORK_TIMEOUT, /* after which a silent executor counts as lost */
+    SETTING_DRIVER_CORES,
     SETTING_DRIVER_HEAP,
     SETTING_EXECUTOR_HEAP,
     SETTING_EXECUTOR_OVERHEAD, /* memory beside the heap */

@@ -243,7 +243,7 @@ static bool list_jobs(Connection *connection, Arena *arena, ListedJobs *jobs, Er
 static bool read_cluster(Connection *connection, ClusterStatus *status, Error *error) {
     const SimulatedCluster *cluster = reach(connection, error);
     if (cluster)
-        *status = (ClusterStatus){cluster->slots, free_slots(cluster), NAN, 1, NAN};
+        *status = (ClusterStatus){cluster->slots, free_slots(cluster), NAN, 1, NAN, NAN};
     return cluster != NULL;
 }
 

@@ -23,7 +23,7 @@ static void begin_idling(ExecutorPool *pool, uint32_t id) {
 /* An executor that is starting is not called off. */
 static void make_requests(ExecutorPool *pool) {
     const Allocation *rules = pool->manager.rules;
-    while (pool->present + pool->arrivals.count < pool->manager.target && !pool->arena->exhausted) {
+    while (!pool->is_shared && pool->present + pool->arrivals.count < pool->manager.target && !pool->arena->exhausted) {
         size_t request = pool->requests++;
         int64_t start_ns = request < rules->starts_ns.count ? rules->starts_ns.items[request]
                                                             : rules->median_start_ns;
@@ -45,25 +45,30 @@ static bool can_release(const ExecutorPool *pool) {
     return pool->present > (manager->has_begun ? manager->target : 0);
 }
 
+void executor_pool_remove(ExecutorPool *pool, uint32_t executor) {
+    pool->executors[executor].expires_ns = NEVER_NS;
+    tournament_set(&pool->emptiest, executor, TOURNAMENT_OUT);
+    pool->absent.items[pool->absent.count++] = executor;
+    pool->present--;
+}
+
 static void poll(ExecutorPool *pool) {
     pool->manager.has_begun |= has_expired(pool);
     manager_poll(&pool->manager, pool->now_ns, pool->present);
     while (has_expired(pool) && can_release(pool)) {
         uint32_t id = heap_pop(&pool->expiries).id;
-        pool->executors[id].expires_ns = NEVER_NS;
-        tournament_set(&pool->emptiest, id, TOURNAMENT_OUT);
-        pool->absent.items[pool->absent.count++] = id;
-        pool->present--;
+        executor_pool_remove(pool, id);
+        if (pool->is_shared)
+            ARRAY_PUSH(pool->arena, pool->released, id);
     }
     make_requests(pool);
 }
 
-static void arrive(ExecutorPool *pool) {
-    uint32_t id = heap_pop(&pool->arrivals).id;
-    pool->executors[id] = (PooledExecutor){0};
+void executor_pool_admit(ExecutorPool *pool, uint32_t executor) {
+    pool->executors[executor] = (PooledExecutor){0};
     pool->present++;
-    offer_slots(pool, id);
-    begin_idling(pool, id);
+    offer_slots(pool, executor);
+    begin_idling(pool, executor);
 }
 
 static int64_t next_arrival_ns(const ExecutorPool *pool) {
@@ -93,21 +98,28 @@ void executor_pool_advance(ExecutorPool *pool, int64_t time_ns) {
     for (int64_t next_ns; (next_ns = next_change_ns(pool)) <= time_ns && !pool->arena->exhausted;) {
         pass_time(pool, next_ns);
         if (next_ns == next_arrival_ns(pool))
-            arrive(pool);
+            executor_pool_admit(pool, heap_pop(&pool->arrivals).id);
         else
             poll(pool);
     }
     pass_time(pool, time_ns);
 }
 
-void executor_pool_start(Arena *arena, const Allocation *rules, uint32_t executor_slots,
+void executor_pool_start_shared(Arena *arena, const Allocation *rules, uint32_t executor_slots,
                          uint32_t max, ExecutorPool *pool) {
-    *pool = (ExecutorPool){.arena = arena,
+    *pool = (ExecutorPool){.arena = arena, .is_shared = true,
                            .manager = manager_start(rules, executor_slots, max),
                            .executors = ARENA_NEW(arena, PooledExecutor, max)};
     for (uint32_t id = max; id-- > 0;)
         ARRAY_PUSH(arena, pool->absent, id);
-    if (!tournament_start(arena, &pool->emptiest, max) || arena->exhausted)
+    tournament_start(arena, &pool->emptiest, max);
+}
+
+void executor_pool_start(Arena *arena, const Allocation *rules, uint32_t executor_slots,
+                         uint32_t max, ExecutorPool *pool) {
+    executor_pool_start_shared(arena, rules, executor_slots, max, pool);
+    pool->is_shared = false;
+    if (arena->exhausted)
         return;
     make_requests(pool);
     pool->requests = rules->first;

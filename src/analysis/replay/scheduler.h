@@ -54,6 +54,8 @@ static inline bool has_waiting_pool(const ReplayState *sim) {
     return tournament_winner(&sim->neediest).key != TOURNAMENT_OUT;
 }
 
+/* Leaves it at the first job's submission. The caller checks its arena, and frees that. */
+void replay_state_start(const Replay *replay, ReplayScenario scenario, ReplayState *sim);
 /* One of the things that the node awaits has ended. */
 void scheduler_open_gate(ReplayState *sim, uint32_t node, uint32_t by);
 /* Takes an id from ReplayState.events. */

@@ -151,21 +151,26 @@ static double held_core_s(const ReplayState *sim) {
     return sim->executors->executor_ns / 1e9 * sim->scenario.host.executor_cores;
 }
 
-ReplayOutcome replay_run(const Replay *replay, ReplayScenario scenario) {
+void replay_state_start(const Replay *replay, ReplayScenario scenario, ReplayState *sim) {
     const Run *run = replay->run;
-    ReplayState sim = {.replay = replay,
+    *sim = (ReplayState){.replay = replay,
                        .scenario = scenario,
                        .last_job = NO_ID,
                        .first_stage = (uint32_t)run->jobs.count,
                        .first_gate = (uint32_t)(run->jobs.count + run->stages.count),
                        .hosts = contention_hosts(run, scenario.cores)};
-    sim.nodes = ARENA_NEW(&sim.arena, NodeState, replay->nodes.count);
-    sim.pools = ARENA_NEW(&sim.arena, Pool, replay->pool_count);
-    sim.next_due = ARENA_NEW(&sim.arena, uint32_t, replay->task_count);
-    tournament_start(&sim.arena, &sim.neediest, replay->pool_count);
-    set_up_slots(&sim);
-    if (!sim.arena.exhausted)
-        set_up_nodes(&sim);
+    sim->nodes = ARENA_NEW(&sim->arena, NodeState, replay->nodes.count);
+    sim->pools = ARENA_NEW(&sim->arena, Pool, replay->pool_count);
+    sim->next_due = ARENA_NEW(&sim->arena, uint32_t, replay->task_count);
+    tournament_start(&sim->arena, &sim->neediest, replay->pool_count);
+    set_up_slots(sim);
+    if (!sim->arena.exhausted)
+        set_up_nodes(sim);
+}
+
+ReplayOutcome replay_run(const Replay *replay, ReplayScenario scenario) {
+    ReplayState sim;
+    replay_state_start(replay, scenario, &sim);
     while (!sim.arena.exhausted && (sim.running || next_event_ns(&sim) != NEVER_NS)) {
         step(&sim);
         if (has_more_now(&sim))

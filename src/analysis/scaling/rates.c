@@ -84,6 +84,7 @@ static double add_instances(const Window *window, const Vertex *vertex, const Co
     rates->instances = instances;
     rates->in_per_s = sum.records_in;
     rates->out_per_s = sum.records_out;
+    rates->bytes_out_per_s = known_or(sum.bytes_out, 0);
     rates->blocked = MIN(sum.blocked_s / rates->active, 1);
     return drowns_in_waits(&window->vocabulary->stream, &sum, rates->active, span_s) ? NAN
            : sum.busy_s < 0                                                          ? 0
@@ -257,7 +258,7 @@ bool rates_mean(Arena *arena, const Window *windows, size_t count, Window *mean)
                                      offsetof(Rates, true_rate),   offsetof(Rates, selectivity),
                                      offsetof(Rates, busy),        offsetof(Rates, blocked),
                                      offsetof(Rates, peak_busy),   offsetof(Rates, unblocked_per_s),
-                                     offsetof(Rates, stated_per_s)};
+                                     offsetof(Rates, stated_per_s), offsetof(Rates, bytes_out_per_s)};
     const Window *last = &windows[count - 1];
     *mean = *last;
     mean->rates = ARENA_NEW(arena, Rates, last->topology.vertices.count);

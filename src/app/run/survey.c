@@ -32,6 +32,7 @@ typedef struct {
     SurveyMemory *memory;
     const Options *options;
     double since_s;
+    bool keeps_jobs; /* in the answer, in place of rows */
     const Source *folder;
     const LogEntry *next, *end;
     double done_bytes, total_bytes;
@@ -68,8 +69,8 @@ static LogOutcome measure_visit(const SurveyWalk *walk, Visit *visit) {
     visit->log.end_s = seconds_of(job->run->end_ns + run_shutdown_ns(job->run));
     if (visit->log.end_s < walk->since_s)
         return LOG_DOES_NOT_MATCH;
-    if (!run_usage_measure(&job->arena, job, walk->options->price, &row->usage, &job->warnings,
-                           &visit->error))
+    if (!walk->keeps_jobs && !run_usage_measure(&job->arena, job, walk->options->price, &row->usage,
+                                                &job->warnings, &visit->error))
         return LOG_FAILED;
     row->warnings = job->warnings;
     row->task_count = job->run->tasks.count;
@@ -97,6 +98,26 @@ static void keep_row(SurveyWalk *walk, const SurveyRow *row) {
     content->duplicates++;
     if (is_fuller(row, &content->rows.items[place]))
         content->rows.items[place] = *row;
+}
+
+/* Takes the job over, unless a fuller log of its attempt has been kept. */
+static void keep_job(SurveyWalk *walk, Job *job, uint64_t key) {
+    Answer *answer = walk->answer;
+    Arena *arena = &answer->arena;
+    uint32_t place = id_map_get(&walk->rows_by_key, key);
+    Job *kept = place == NO_ID ? calloc(1, sizeof *kept) : answer->jobs.items[place];
+    if (!kept || (place == NO_ID && !ARRAY_PUSH(arena, answer->jobs, kept))) {
+        arena->exhausted = true;
+        free(kept);
+        return;
+    }
+    if (place == NO_ID)
+        id_map_put(arena, &walk->rows_by_key, key, (uint32_t)answer->jobs.count - 1);
+    if (!kept->run || job->run->tasks.count > kept->run->tasks.count) {
+        arena_free(&kept->arena);
+        *kept = *job;
+        job->arena = (Arena){0};
+    }
 }
 
 static void keep_log(SurveyWalk *walk, const KnownLog *found, const char *id, const char *source) {
@@ -169,7 +190,10 @@ static bool commit_entry(void *context, void *batch, Error *error) {
     Arena *arena = &walk->answer->arena;
     const char *path = visit->entry->path, *folder = source_name(walk->folder);
     const char *source = arena_printf(arena, "%s%s%s", folder, *path ? "/" : "", path);
-    keep_log(walk, &visit->log, *path ? source + strlen(folder) + 1 : ".", source);
+    if (walk->keeps_jobs && visit->log.outcome == LOG_READ)
+        keep_job(walk, &visit->job, visit->log.row.key);
+    else
+        keep_log(walk, &visit->log, *path ? source + strlen(folder) + 1 : ".", source);
     if (walk->memory)
         walk->memory->logs_read += !visit->is_recalled;
     arena_free(&visit->job.arena);
@@ -266,7 +290,7 @@ static bool conclude(Answer *answer, Survey *content, const char *name, Error *e
         rank_rows(content->rows.items, content->rows.count);
     if (failed)
         qsort(content->failures.items, failed, sizeof(SurveyFailure), compare_failures);
-    if (!content->rows.count && !content->filtered)
+    if (!content->rows.count && !answer->jobs.count && !content->filtered)
         return failed ? error_set(error, "no log could be read (of %zu): %s", failed,
                                   content->failures.items[0].error)
                       : error_set(error, "%s: holds no Spark event log", name);
@@ -335,7 +359,7 @@ static bool open_either(const char *location, SurveyWalk walk, bool (*wants)(con
         return error_no_memory(error);
     FolderClaim claim = {&spark_format, .wants = wants_table ? is_any_folder : wants};
     if (read_job_unless(location, &options->read, &claim, only, error)) {
-        if (!claim.folder && !wants_table) {
+        if (!claim.folder && (!wants_table || walk.keeps_jobs)) {
             *job = only;
             return true;
         }
@@ -350,6 +374,12 @@ bool open_job_or_survey(const char *location, const Options *options, bool wants
                         Answer **survey, Error *error) {
     return open_either(location, (SurveyWalk){.options = options},
                        wants_table ? is_any_folder : spark_holds_many, job, survey, error);
+}
+
+bool open_job_or_jobs(const char *location, const Options *options, Job **job, Answer **holder,
+                      Error *error) {
+    return open_either(location, (SurveyWalk){.options = options, .keeps_jobs = true},
+                       spark_holds_many, job, holder, error);
 }
 
 bool open_job_or_survey_again(const char *location, const Options *options, SurveyMemory *memory,

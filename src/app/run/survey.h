@@ -6,6 +6,9 @@
  * wanted; else *job. The other is set to NULL. */
 bool open_job_or_survey(const char *source, const Options *options, bool wants_table, Job **job,
                         Answer **survey, Error *error);
+/* The same, but of several applications it keeps each whole, in the `jobs` of *holder. */
+bool open_job_or_jobs(const char *source, const Options *options, Job **job, Answer **holder,
+                      Error *error);
 
 /* What came of each log of a folder. A zeroed one knows nothing. */
 typedef struct {

@@ -102,6 +102,9 @@ bool spark_note_environment(SparkLog *log, const SparkEvent *event, Error *error
     log->heap_exit_code = !properties->heap_exit_code && log->manager == MANAGER_YARN
                               ? YARN_HEAP_EXIT_CODE
                               : properties->heap_exit_code;
+    run->queue = properties->queue.length ? arena_copy(&log->job->arena, properties->queue) : NULL;
+    run->has_hosted_driver =
+        slice_is(properties->deploy_mode, "cluster") || properties->driver_pod.length;
     run->platform = properties->platform;
     run->has_dynamic_allocation =
         log->manager != MANAGER_LOCAL && setting_is_on(&run->settings, SETTING_DYNAMIC_ALLOCATION);

@@ -221,6 +221,9 @@ static const JsonField setting_fields[] = {
     VISITED("spark.glue.JOB_RUN_ID", JSON_SCALAR, text, note_glue),
     PROPERTY("spark.master", master),
     PROPERTY("spark.scheduler.mode", scheduler_mode),
+    PROPERTY("spark.yarn.queue", queue),
+    PROPERTY("spark.submit.deployMode", deploy_mode),
+    PROPERTY("spark.kubernetes.driver.pod.name", driver_pod),
     JSON_FIELD("spark.yarn.executor.memoryOverhead", JSON_SCALAR, Record, older_overhead),
     JSON_FIELD("spark.yarn.executor.memoryOverheadFactor", JSON_SCALAR, Record,
                older_overhead_factor),
@@ -358,7 +361,7 @@ static void keep_texts(Record *record) {
                                &all->pool,           &all->description,   &all->stream,
                                &all->batch,          &all->result,        &all->master,
                                &all->scheduler_mode, &all->application,   &all->task_cores,
-                               &all->task_gpus,      &all->executor_gpus, &all->attempt};
+                               &all->task_gpus,      &all->executor_gpus, &all->attempt, &all->queue, &all->deploy_mode, &all->driver_pod};
         for (size_t i = 0; i < COUNT_OF(properties); i++)
             *properties[i] = keep(record->arena, *properties[i]);
         keep_settings(record);

@@ -107,6 +107,7 @@ typedef struct {
 typedef struct {
     Slice query, root_query, group, description, pool, stream, batch, result;
     Slice master, scheduler_mode, application, attempt;
+    Slice queue, deploy_mode, driver_pod;
     const char *platform;                       /* or NULL */
     Slice task_cores, task_gpus, executor_gpus; /* of a resource profile */
     int heap_exit_code;

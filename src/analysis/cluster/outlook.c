@@ -1,0 +1,100 @@
+#include "analysis/cluster/outlook.h"
+
+#include <math.h>
+
+static bool replay_with(Arena *arena, const ClusterCase *one, Lean lean, bool takes_turns, CaseOutcome *outcome) {
+    if (!host_list_make(arena, &one->cluster, &outcome->list))
+        return false;
+    for (size_t i = 0; i < one->losses.count; i++)
+        host_list_lose(&outcome->list, one->losses.items[i].name, one->losses.items[i].time_ns);
+    PlacementRule rule = one->places_streams || lean == LEAN_HOPEFUL ? PLACE_AT_BEST
+                         : lean == LEAN_CAUTIOUS                     ? PLACE_AT_WORST
+                                                                     : PLACE_AS_LISTED;
+    outcome->placements = place_streams(arena, &outcome->list, one->streams, rule, &outcome->standing);
+    SharedScenario scenario = {&outcome->list, one->submissions, outcome->standing, one->data_scale, lean, takes_turns};
+    return outcome->placements && shared_replay(arena, scenario, &outcome->shared);
+}
+
+bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome) {
+    return replay_with(arena, one, lean, false, outcome);
+}
+
+double cautious_time_s(double replayed_s, double recorded_s, double before_s) {
+    return replayed_s + fmax(recorded_s - before_s, 0);
+}
+
+static void note_likely(Outlook *outlook) {
+    const ClusterCase *after = outlook->after;
+    for (size_t i = 0; i < after->submissions.count; i++) {
+        const Submission *submission = &after->submissions.items[i];
+        bool is_added = submission->recorded == NO_ID;
+        double time_s = outlook->likely.shared.outcomes[i].response_s;
+        outlook->applications[i] = (ApplicationOutlook){
+            .recorded_s = is_added ? NAN : submission_recorded_s(submission),
+            .before_s = is_added ? NAN : outlook->recorded.shared.outcomes[submission->recorded].response_s,
+            .response_s = time_s, .low_s = time_s, .high_s = time_s};
+    }
+    for (size_t i = 0; i < after->streams.count; i++) {
+        double factor = outlook->likely.placements[i].factor;
+        outlook->streams[i] = (StreamOutlook){factor, factor, factor, factor};
+    }
+}
+
+/* Slower tasks can reorder the queue to an application's gain, so either lean may give either end. */
+static bool note_lean(Outlook *outlook, Lean lean, bool takes_turns) {
+    Arena scratch = {0};
+    CaseOutcome outcome;
+    const ClusterCase *after = outlook->after;
+    bool is_replayed = replay_with(&scratch, after, lean, takes_turns, &outcome);
+    for (size_t i = 0; is_replayed && i < after->submissions.count; i++) {
+        ApplicationOutlook *own = &outlook->applications[i];
+        double time_s = outcome.shared.outcomes[i].response_s;
+        own->alone_s = takes_turns ? time_s : own->alone_s;
+        own->low_s = takes_turns ? own->low_s : MIN(own->low_s, time_s);
+        own->high_s = takes_turns ? own->high_s : MAX(own->high_s, time_s);
+    }
+    for (size_t i = 0; is_replayed && i < after->streams.count; i++) {
+        outlook->streams[i].low = MIN(outlook->streams[i].low, outcome.placements[i].factor);
+        outlook->streams[i].high = MAX(outlook->streams[i].high, outcome.placements[i].factor);
+    }
+    arena_free(&scratch);
+    return is_replayed;
+}
+
+static bool finish_ranges(Outlook *outlook) {
+    for (size_t i = 0; i < outlook->after->submissions.count; i++) {
+        ApplicationOutlook *own = &outlook->applications[i];
+        own->high_s = cautious_time_s(own->high_s, own->recorded_s, own->before_s);
+        if (isfinite(own->before_s) && own->before_s > own->recorded_s)
+            own->low_s *= own->recorded_s / own->before_s;
+    }
+    Arena scratch = {0};
+    StandingLoad standing;
+    const Placement *worst =
+        place_streams(&scratch, &outlook->likely.list, outlook->after->streams, PLACE_AT_WORST, &standing);
+    for (size_t i = 0; worst && i < outlook->after->streams.count; i++) {
+        outlook->streams[i].low /= STREAM_DOUBT;
+        outlook->streams[i].high *= STREAM_DOUBT;
+        outlook->streams[i].by_default = worst[i].factor;
+    }
+    arena_free(&scratch);
+    return worst != NULL;
+}
+
+bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after, Outlook *outlook) {
+    *outlook = (Outlook){.before = before,
+                         .after = after,
+                         .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
+                         .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
+                         .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
+    if (arena->exhausted || !case_replay(arena, before, LEAN_LIKELY, &outlook->recorded) ||
+        !case_replay(arena, after, LEAN_LIKELY, &outlook->likely))
+        return false;
+    note_likely(outlook);
+    outlook->step_ns = MAX(outlook->recorded.shared.end_ns, outlook->likely.shared.end_ns) / TIMELINE_STEPS + 1;
+    slot_history_fill(&outlook->recorded, outlook->step_ns, &outlook->history_before);
+    slot_history_fill(&outlook->likely, outlook->step_ns, &outlook->history_after);
+    return note_lean(outlook, LEAN_HOPEFUL, false) && note_lean(outlook, LEAN_CAUTIOUS, false) &&
+           note_lean(outlook, LEAN_LIKELY, true) && finish_ranges(outlook) &&
+           hosts_sum_up(&outlook->likely, outlook->hosts) && blame_delays(outlook);
+}
