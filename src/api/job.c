@@ -1,5 +1,6 @@
 #include "app/job.h"
 #include "api/call.h"
+#include "app/cluster/workload.h"
 #include "app/methods.h"
 #include "app/run/other_runs.h"
 #include "app/run/survey.h"
@@ -15,9 +16,10 @@ static Job *checked(Job *job, const Options *options, Error *error) {
 weir_job *weir_job_open(const char *source, const weir_options *options, weir_error *error) {
     CALL_BEGIN();
     options = or_defaults(options);
-    Job *job = IS_GIVEN(source)
-                   ? (options->takes_latest ? open_latest_run : job_open)(source, options, error)
-                   : NULL;
+    Job *job = !IS_GIVEN(source)              ? NULL
+               : reads_folders_whole(options) ? workload_open(source, options, error)
+               : options->takes_latest        ? open_latest_run(source, options, error)
+                                              : job_open(source, options, error);
     return call_end_with(call, checked(job, options, error));
 }
 
@@ -27,8 +29,10 @@ bool weir_open(const char *source, const weir_options *options, weir_job **job,
     options = or_defaults(options);
     Job *one = NULL;
     Answer *table = NULL;
-    if (IS_GIVEN(source) && IS_GIVEN(survey) &&
-        open_job_or_survey(source, options, !job, &one, &table, error))
+    if (source && job && asks_about_cluster(options))
+        one = checked(workload_open(source, options, error), options, error);
+    else if (IS_GIVEN(source) && IS_GIVEN(survey) &&
+             open_job_or_survey(source, options, !job, &one, &table, error))
         one = checked(one, options, error);
     if (job)
         *job = one;

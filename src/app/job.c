@@ -49,6 +49,8 @@ bool job_apply_options(Job *job, const Options *options, Error *error) {
 }
 
 void job_free(weir_job *job) {
+    for (size_t i = 0; job && i < job->members.count; i++)
+        job_free(job->members.items[i]);
     if (job)
         arena_free(&job->arena);
     free(job);

@@ -1,5 +1,6 @@
 #include "app/methods.h"
 
+#include "app/cluster/workload.h"
 #include "app/explain.h"
 #include "app/measured_query.h"
 
@@ -35,6 +36,8 @@ static Uses choose_what_if(const Job *job, const Options *options) {
 }
 
 Uses choose_methods(const Job *job, const Options *options) {
+    if (!job->cluster && asks_about_cluster(options))
+        return cluster_methods(job, options);
     Uses explaining = job->run || job->trace                          ? EXPLAIN_TIMELINE
                       : job->samples && job->samples->snapshots.count ? EXPLAIN_STREAM
                                                                       : 0;
@@ -42,6 +45,11 @@ Uses choose_methods(const Job *job, const Options *options) {
 }
 
 static bool refuse(Uses question, const Job *job, const Options *options, Error *error) {
+    if (job->cluster)
+        return error_usage(
+            error,
+            "%s: describes hosts; give it with --cluster, beside the logs that are to run on them",
+            job->source);
     if (question == EXPLAINING)
         return explain_begin(job, options, &(Grouping){0}, &(int64_t){0}, error) &&
                error_set(error,

@@ -5,6 +5,9 @@
 
 /* Of the rows that choose_methods allows, the first answers. */
 #define METHODS(ROW)                                                                               \
+    ROW(EXPLAIN_SHARED, explain_cluster)                                                           \
+    ROW(PREDICT_SHARED, predict_cluster)                                                           \
+    ROW(SIZE_SHARED, size_cluster)                                                                 \
     ROW(EXPLAIN_TIMELINE, explain_timeline)                                                        \
     ROW(EXPLAIN_STREAM, explain_stream)                                                            \
     ROW(PREDICT_QUERY, predict_query)                                                              \

@@ -43,6 +43,14 @@ typedef struct {
 
 typedef struct {
     const char *path; /* for `model collect`, a URL */
+    const char *recorded_path;
+    Texts sources; /* beside the first */
+    Texts additions, losses;
+    NamedNumbers counts; /* the name is NULL for all hosts together */
+    double link_bytes_per_s, load;
+    const char *scheduler, *survival;
+    Allowance slowdown;
+    bool shows_hosts, shows_hosts_of_many;
 } ClusterOptions;
 
 /* The commands that take an option. */

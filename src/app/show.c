@@ -2,10 +2,17 @@
 #include "app/measured_query.h"
 #include "app/methods.h"
 #include "model/shape.h"
+#include "report/cluster/cluster_file.h"
 #include "report/flow/flow_file.h"
 
 Answer *show_job(const Job *job, Error *error) {
     Answer *answer = answer_new(job, error);
+    if (answer && job->cluster) {
+        answer->content = job->cluster;
+        answer->write_text = cluster_file_write_text;
+        answer->write_json = cluster_show_write_json;
+        return answer_finish(answer, true, error);
+    }
     Shown *shown = answer ? ANSWER_CONTENT(answer, Shown, show) : NULL;
     Flow *shape = shown ? ARENA_NEW(&answer->arena, Flow, 1) : NULL;
     if (!shape)
@@ -50,6 +57,8 @@ static bool write_flow(const Shown *shown, FILE *file, Error *error) {
 
 bool show_write(const Answer *answer, weir_output output, FILE *file, Error *error) {
     const Shown *shown = answer->content;
+    if (answer->write_text == cluster_file_write_text)
+        return answer_write(answer, output, file, error);
     if (output == WEIR_FLOW)
         return write_flow(shown, file, error) && finish_writing(file, error);
     if (output == WEIR_DOT) {

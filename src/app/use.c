@@ -21,6 +21,7 @@ static const struct {
     {ON_QUERY, "a query"},
     {FOLLOW_TIMELINE, "--follow on a log or a trace"},
     {FOLLOW_STREAM, "--follow on a cluster"},
+    {EXPLAIN_SHARED | ON_SHARED, "a whole cluster"},
     {SURVEY, "many logs"},
     {AUTOSCALE_APPLY, "--apply"},
 };

@@ -40,6 +40,7 @@ static bool apply_flag(Invocation *invocation, const char *name, const char *val
         return true;
     }
     invocation->follows |= strcmp(name, "follow") == 0;
+    invocation->has_cluster |= strcmp(name, "cluster") == 0;
     invocation->has_price |= strcmp(name, "price") == 0;
     if (strcmp(name, "output") != 0)
         return weir_options_set(invocation->options, name, value, error);
@@ -78,6 +79,14 @@ static bool parse(const Command *command, int argc, char **argv, Invocation *inv
             return false;
     }
     bool takes_one = !strpbrk(command->operands, " .[");
+    /* All that runs on a cluster is asked about together. */
+    while (takes_one && invocation->has_cluster && invocation->source_count > 1) {
+        if (!weir_options_set(invocation->options, "with", invocation->sources[1], error))
+            return false;
+        invocation->sources[1] = invocation->sources[0];
+        invocation->sources++;
+        invocation->source_count--;
+    }
     if (takes_one && invocation->source_count != 1)
         return wrong_usage(error, "%s takes one %s, but got %zu; see weir %s --help", command->name,
                            command->operands, invocation->source_count, command->name);

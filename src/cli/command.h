@@ -11,7 +11,7 @@ typedef struct {
     weir_options *options;
     weir_output output;
     const char *output_path;
-    bool follows, has_price;
+    bool follows, has_price, has_cluster;
     bool misses_target; /* the command sets this, for the exit status 3 */
 } Invocation;
 

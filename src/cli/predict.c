@@ -21,6 +21,7 @@ const Command predict_command = {
         "  weir predict app-20260301-0042.zstd --speedup 'Etl.scala:88=2'\n"
         "  weir predict examples/flows/orders.yaml --cores 2,4,8 --formulas\n"
         "  weir predict load.hpl --run sample.json --records 20M --parallelism lookup=4\n"
-        "  weir predict http://localhost:8081 --rate 250k/s --parallelism enrich=12\n",
+        "  weir predict http://localhost:8081 --rate 250k/s --parallelism enrich=12\n"
+        "  weir predict logs/ orders.jsonl --cluster cluster.yaml --hosts 40 --lose rack-a@02:00\n",
     .run = run,
 };

@@ -23,6 +23,7 @@ const Command size_command = {
         "  weir size examples/flows/orders.yaml --deadline 2min\n"
         "  weir size examples/flows/fraud.yaml --rate 8k/s --cores 2 --latency 500ms\n"
         "  weir size http://localhost:8081 --job orders --rate 250k/s\n"
-        "  weir size http://prometheus:9090 --job orders --from -7d --percentile 99 --patch\n",
+        "  weir size http://prometheus:9090 --job orders --from -7d --percentile 99 --patch\n"
+        "  weir size logs/ --cluster cluster.yaml --slowdown 20% --survive host\n",
     .run = run,
 };

@@ -21,13 +21,16 @@ HostType host_type_new(const char *name, double cores) {
 const char *host_name(Arena *arena, const HostType *type, uint32_t index) {
     if (index < type->names.count)
         return type->names.items[index];
-    return type->count == 1 && !type->names.count ? type->name : arena_printf(arena, "%s-%u", type->name, index + 1);
+    return type->count == 1 && !type->names.count
+               ? type->name
+               : arena_printf(arena, "%s-%u", type->name, index + 1);
 }
 
-void cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
-                      const char *name) {
-    const char *shape = arena_printf(arena, "%s\n%s\n%a %a %a", like.name, like.rack ? like.rack : "",
-                                     like.cores, like.slots, like.memory_bytes);
+HostType *cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
+                           const char *name) {
+    const char *shape =
+        arena_printf(arena, "%s\n%s\n%a %a %a", like.name, like.rack ? like.rack : "", like.cores,
+                     like.slots, like.memory_bytes);
     uint32_t id = names_intern(arena, shapes, slice_of(shape));
     if (id == cluster->types.count) {
         /* Types of one name are told apart by their place in the list. */
@@ -39,9 +42,10 @@ void cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType li
         like.count = 0;
         ARRAY_PUSH(arena, cluster->types, like);
     }
-    if (id < cluster->types.count &&
-        ARRAY_PUSH(arena, cluster->types.items[id].names, secrets_masked(arena, slice_of(name))))
-        cluster->types.items[id].count++;
+    HostType *type = id < cluster->types.count ? &cluster->types.items[id] : NULL;
+    if (type && ARRAY_PUSH(arena, type->names, secrets_masked(arena, slice_of(name))))
+        type->count++;
+    return type;
 }
 
 Cluster cluster_copy(Arena *arena, const Cluster *cluster) {
@@ -49,6 +53,20 @@ Cluster cluster_copy(Arena *arena, const Cluster *cluster) {
     if (!ARRAY_UNSHARE(arena, copy.types))
         copy.types.count = 0;
     return copy;
+}
+
+bool cluster_has_links(const Cluster *cluster) {
+    for (size_t i = 0; i < cluster->types.count; i++)
+        if (cluster->types.items[i].count && !isnan(cluster->types.items[i].link_bytes_per_s))
+            return true;
+    return cluster->racks.count > 0;
+}
+
+double cluster_cores(const Cluster *cluster) {
+    double cores = 0;
+    for (size_t i = 0; i < cluster->types.count; i++)
+        cores += cluster->types.items[i].count * cluster->types.items[i].cores;
+    return cores;
 }
 
 double cluster_slots(const Cluster *cluster) {

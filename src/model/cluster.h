@@ -67,11 +67,15 @@ typedef struct Cluster {
 HostType host_type_new(const char *name, double cores);
 const char *host_name(Arena *arena, const HostType *type, uint32_t index);
 /* Adds a host, to the type of those that are like it if there is one. `like` has the name for such
- * a type. `shapes` starts empty, and stays with the cluster while hosts are added. */
-void cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
-                      const char *name);
+ * a type. `shapes` starts empty, and stays with the cluster while hosts are added. Returns
+ * the type, or NULL if memory runs out. */
+HostType *cluster_add_host(Arena *arena, Cluster *cluster, Names *shapes, HostType like,
+                           const char *name);
 /* One whose types can be changed. */
 Cluster cluster_copy(Arena *arena, const Cluster *cluster);
+/* Whether the rate of some link is known. */
+bool cluster_has_links(const Cluster *cluster);
+double cluster_cores(const Cluster *cluster);
 double cluster_slots(const Cluster *cluster);
 size_t cluster_host_count(const Cluster *cluster);
 /* NaN if a type that has hosts has no price. */

@@ -12,6 +12,8 @@ typedef struct weir_job {
     const struct Vocabulary *vocabulary; /* its engine's; NULL if it has none */
     Texts other_runs; /* the sources of the logs beside it that may be of the same job */
     Texts inputs;     /* what it was read from, as it was given; never to be shown */
+    ARRAY(struct weir_job *)
+    members; /* of a folder that is read whole, for its cluster; it owns them */
     Warnings warnings;
     bool is_from_server; /* an engine's own, which was asked for a snapshot */
     bool is_cut_off;     /* a trace that stops short of its end; a Run says so itself */

@@ -18,7 +18,8 @@ Footprint executor_request(const Cluster *cluster, const Application *applicatio
     const Setting *of = run->settings.of;
     Footprint request = rounded(cluster, application->executor);
     /* With no size set, a standalone executor or a local driver takes what its host has. */
-    if (run_executor_cores(run) && (of[SETTING_EXECUTOR_CORES].text || of[SETTING_MAX_CORES].is_lacking))
+    if (run_executor_cores(run) &&
+        (of[SETTING_EXECUTOR_CORES].text || of[SETTING_MAX_CORES].is_lacking))
         return request;
     double largest = 1;
     for (size_t i = 0; i < cluster->types.count; i++)
@@ -29,7 +30,8 @@ Footprint executor_request(const Cluster *cluster, const Application *applicatio
 }
 
 static bool fits_a_host(const Cluster *cluster, Footprint request) {
-    for (const HostType *type = cluster->types.items; type < cluster->types.items + cluster->types.count; type++)
+    for (const HostType *type = cluster->types.items;
+         type < cluster->types.items + cluster->types.count; type++)
         if (type->count && request_fits(request, (Footprint){type->slots, type->memory_bytes}))
             return true;
     return false;
@@ -48,14 +50,17 @@ void queues_start(Sharing *sharing) {
         return;
     for (size_t i = 0; i < cluster->queues.count; i++) {
         const ClusterQueue *queue = &cluster->queues.items[i];
-        sharing->queues[i] = (QueueState){.due_slots = queue->capacity * slots, .max_slots = queue->max * slots};
+        sharing->queues[i] =
+            (QueueState){.due_slots = queue->capacity * slots, .max_slots = queue->max * slots};
         rest -= queue->capacity;
     }
-    sharing->queues[cluster->queues.count] = (QueueState){.due_slots = rest * slots, .max_slots = slots};
+    sharing->queues[cluster->queues.count] =
+        (QueueState){.due_slots = rest * slots, .max_slots = slots};
 }
 
 static QueueState *queue_of(const Sharing *sharing, uint32_t id) {
-    return &sharing->queues[MIN(sharing->scenario.submissions.items[id].queue, sharing->queue_count - 1)];
+    return &sharing->queues[MIN(sharing->scenario.submissions.items[id].queue,
+                                sharing->queue_count - 1)];
 }
 
 static void note_shortage(Sharing *sharing, uint32_t id, double slots, double part) {
@@ -66,7 +71,8 @@ static void note_shortage(Sharing *sharing, uint32_t id, double slots, double pa
     if (shortage->slots > 0 && shortage->end_ns > shortage->start_ns) {
         ARRAY_PUSH(sharing->results, sharing->outcome->shortages, *shortage);
         if (shortage->part == 1)
-            sharing->outcome->outcomes[id].wait_s += seconds_of(shortage->end_ns - shortage->start_ns);
+            sharing->outcome->outcomes[id].wait_s +=
+                seconds_of(shortage->end_ns - shortage->start_ns);
     }
     *shortage = (Shortage){sharing->now_ns, sharing->now_ns, slots, part, id};
 }
@@ -74,11 +80,14 @@ static void note_shortage(Sharing *sharing, uint32_t id, double slots, double pa
 void note_demand(Sharing *sharing, uint32_t id) {
     Tenant *tenant = &sharing->tenants[id];
     const Resident *resident = tenant->resident;
-    uint32_t wanted = !resident ? tenant->has_arrived : resident->is_leaving ? 0 : resident->pool.manager.target;
+    uint32_t wanted = !resident              ? tenant->has_arrived
+                      : resident->is_leaving ? 0
+                                             : resident->pool.manager.target;
     bool is_paused = resident && resident->paused_until_ns > sharing->now_ns;
     tenant->lacking = is_paused ? 0 : wanted - MIN(tenant->granted, wanted);
     /* One that would take everything is not short of it. */
-    uint32_t short_of = application_of(sharing, id)->is_greedy ? tenant->lacking && !tenant->granted : tenant->lacking;
+    uint32_t short_of = application_of(sharing, id)->is_greedy ? tenant->lacking && !tenant->granted
+                                                               : tenant->lacking;
     note_shortage(sharing, id, short_of * tenant->executor.slots,
                   short_of ? (double)short_of / (short_of + tenant->granted) : 0);
     bool is_fair = sharing->scenario.list->cluster->scheduler == SCHEDULER_FAIR;
@@ -94,6 +103,8 @@ static void hold(Sharing *sharing, const Lease *lease, int sign) {
     Tenant *tenant = &sharing->tenants[lease->submission];
     tenant->held_slots += sign * lease->request.slots;
     tenant->granted += lease->executor == NO_ID ? 0 : (uint32_t)sign;
+    uint32_t *peak = &sharing->outcome->outcomes[lease->submission].peak_executors;
+    *peak = MAX(*peak, tenant->granted);
     queue_of(sharing, lease->submission)->held_slots += sign * lease->request.slots;
     vacancies_change(&sharing->vacancies, lease->host, lease->request, -sign);
 }
@@ -118,11 +129,17 @@ static bool grant_one(Sharing *sharing, uint32_t id, bool is_overtaking) {
     Resident *resident = tenant->resident;
     const QueueState *queue = queue_of(sharing, id);
     Footprint request =
-        resident ? tenant->executor : rounded(sharing->scenario.list->cluster, application_of(sharing, id)->driver);
+        resident ? tenant->executor
+                 : rounded(sharing->scenario.list->cluster, application_of(sharing, id)->driver);
     if ((!resident && is_overtaking) ||
         (queue->held_slots > 0 && queue->held_slots + request.slots > queue->max_slots + 1e-9))
         return false;
-    Lease lease = {sharing->now_ns, NEVER_NS, request, id, vacancies_find(&sharing->vacancies, request), NO_ID};
+    Lease lease = {sharing->now_ns,
+                   NEVER_NS,
+                   request,
+                   id,
+                   vacancies_find(&sharing->vacancies, request),
+                   NO_ID};
     uint32_t lease_id = (uint32_t)sharing->outcome->leases.count;
     if (lease.host == NO_ID || !ARRAY_PUSH(sharing->results, sharing->outcome->leases, lease))
         return false;
@@ -142,9 +159,11 @@ static bool grant_one(Sharing *sharing, uint32_t id, bool is_overtaking) {
 static QueueState *neediest_queue(const Sharing *sharing) {
     QueueState *neediest = NULL;
     double least = INFINITY;
-    for (QueueState *queue = sharing->queues; queue < sharing->queues + sharing->queue_count; queue++) {
+    for (QueueState *queue = sharing->queues; queue < sharing->queues + sharing->queue_count;
+         queue++) {
         Heap *waiting = &queue->waiting;
-        while (waiting->count && sharing->tenants[waiting->items[0].id].queue_key != waiting->items[0].key)
+        while (waiting->count &&
+               sharing->tenants[waiting->items[0].id].queue_key != waiting->items[0].key)
             heap_pop(waiting);
         double had = (queue->held_slots + 1e-3) / MAX(queue->due_slots, 1e-9);
         if (waiting->count && had < least && queue->held_slots < MAX(queue->max_slots, 1e-9)) {
@@ -156,7 +175,8 @@ static QueueState *neediest_queue(const Sharing *sharing) {
 }
 
 /* Whether one of them is in that queue, and has started but has no executor yet. */
-static bool overtakes(const Sharing *sharing, const QueueState *queue, const uint32_t *ids, uint32_t count) {
+static bool overtakes(const Sharing *sharing, const QueueState *queue, const uint32_t *ids,
+                      uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         const Tenant *tenant = &sharing->tenants[ids[i]];
         if (tenant->resident && !tenant->granted && queue_of(sharing, ids[i]) == queue)
@@ -169,7 +189,8 @@ void grant_requests(Sharing *sharing) {
     if (!sharing->can_grant)
         return;
     uint32_t passed_over[MAX_PASSED_OVER], count = 0;
-    for (QueueState *queue; count < MAX_PASSED_OVER && !sharing->arena.exhausted && (queue = neediest_queue(sharing));) {
+    for (QueueState *queue; count < MAX_PASSED_OVER && !sharing->arena.exhausted &&
+                            (queue = neediest_queue(sharing));) {
         uint32_t id = heap_pop(&queue->waiting).id;
         sharing->tenants[id].queue_key = NEVER_NS;
         if (grant_one(sharing, id, overtakes(sharing, queue, passed_over, count)))

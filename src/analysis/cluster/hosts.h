@@ -3,11 +3,12 @@
 
 #include "analysis/cluster/application.h"
 #include "base/rank.h"
+#include "base/sort.h"
 
 typedef struct {
     const HostType *type;
-    uint32_t index; /* within its type */
-    uint32_t rack;  /* or NO_ID */
+    uint32_t index;  /* within its type */
+    uint32_t rack;   /* or NO_ID */
     int64_t lost_ns; /* or NEVER_NS */
 } ClusterHost;
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-static bool replay_with(Arena *arena, const ClusterCase *one, Lean lean, bool takes_turns, CaseOutcome *outcome) {
+static bool replay_with(Arena *arena, const ClusterCase *one, Lean lean, bool takes_turns,
+                        CaseOutcome *outcome) {
     if (!host_list_make(arena, &one->cluster, &outcome->list))
         return false;
     for (size_t i = 0; i < one->losses.count; i++)
@@ -10,13 +11,27 @@ static bool replay_with(Arena *arena, const ClusterCase *one, Lean lean, bool ta
     PlacementRule rule = one->places_streams || lean == LEAN_HOPEFUL ? PLACE_AT_BEST
                          : lean == LEAN_CAUTIOUS                     ? PLACE_AT_WORST
                                                                      : PLACE_AS_LISTED;
-    outcome->placements = place_streams(arena, &outcome->list, one->streams, rule, &outcome->standing);
-    SharedScenario scenario = {&outcome->list, one->submissions, outcome->standing, one->data_scale, lean, takes_turns};
+    outcome->placements =
+        place_streams(arena, &outcome->list, one->streams, rule, &outcome->standing);
+    SharedScenario scenario = {&outcome->list, one->submissions, outcome->standing, one->data_scale,
+                               lean,           takes_turns};
     return outcome->placements && shared_replay(arena, scenario, &outcome->shared);
 }
 
 bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome) {
     return replay_with(arena, one, lean, false, outcome);
+}
+
+double case_misfit(Arena *arena, const ClusterCase *one, const CaseOutcome *outcome) {
+    Numbers misfits = {0};
+    for (size_t i = 0; i < one->submissions.count; i++) {
+        double recorded_s = submission_recorded_s(&one->submissions.items[i]);
+        ARRAY_PUSH(
+            arena, misfits,
+            fmin(fabs(outcome->shared.outcomes[i].response_s - recorded_s) / MAX(recorded_s, 1),
+                 10));
+    }
+    return quantile_of(&misfits, 0.5);
 }
 
 double cautious_time_s(double replayed_s, double recorded_s, double before_s) {
@@ -31,8 +46,11 @@ static void note_likely(Outlook *outlook) {
         double time_s = outlook->likely.shared.outcomes[i].response_s;
         outlook->applications[i] = (ApplicationOutlook){
             .recorded_s = is_added ? NAN : submission_recorded_s(submission),
-            .before_s = is_added ? NAN : outlook->recorded.shared.outcomes[submission->recorded].response_s,
-            .response_s = time_s, .low_s = time_s, .high_s = time_s};
+            .before_s =
+                is_added ? NAN : outlook->recorded.shared.outcomes[submission->recorded].response_s,
+            .response_s = time_s,
+            .low_s = time_s,
+            .high_s = time_s};
     }
     for (size_t i = 0; i < after->streams.count; i++) {
         double factor = outlook->likely.placements[i].factor;
@@ -40,7 +58,8 @@ static void note_likely(Outlook *outlook) {
     }
 }
 
-/* Slower tasks can reorder the queue to an application's gain, so either lean may give either end. */
+/* Slower tasks can reorder the queue to an application's gain, so either lean may give either end.
+ */
 static bool note_lean(Outlook *outlook, Lean lean, bool takes_turns) {
     Arena scratch = {0};
     CaseOutcome outcome;
@@ -70,8 +89,8 @@ static bool finish_ranges(Outlook *outlook) {
     }
     Arena scratch = {0};
     StandingLoad standing;
-    const Placement *worst =
-        place_streams(&scratch, &outlook->likely.list, outlook->after->streams, PLACE_AT_WORST, &standing);
+    const Placement *worst = place_streams(&scratch, &outlook->likely.list, outlook->after->streams,
+                                           PLACE_AT_WORST, &standing);
     for (size_t i = 0; worst && i < outlook->after->streams.count; i++) {
         outlook->streams[i].low /= STREAM_DOUBT;
         outlook->streams[i].high *= STREAM_DOUBT;
@@ -81,17 +100,20 @@ static bool finish_ranges(Outlook *outlook) {
     return worst != NULL;
 }
 
-bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after, Outlook *outlook) {
-    *outlook = (Outlook){.before = before,
-                         .after = after,
-                         .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
-                         .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
-                         .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
+bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after,
+                  Outlook *outlook) {
+    *outlook =
+        (Outlook){.before = before,
+                  .after = after,
+                  .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
+                  .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
+                  .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
     if (arena->exhausted || !case_replay(arena, before, LEAN_LIKELY, &outlook->recorded) ||
         !case_replay(arena, after, LEAN_LIKELY, &outlook->likely))
         return false;
     note_likely(outlook);
-    outlook->step_ns = MAX(outlook->recorded.shared.end_ns, outlook->likely.shared.end_ns) / TIMELINE_STEPS + 1;
+    outlook->step_ns =
+        MAX(outlook->recorded.shared.end_ns, outlook->likely.shared.end_ns) / TIMELINE_STEPS + 1;
     slot_history_fill(&outlook->recorded, outlook->step_ns, &outlook->history_before);
     slot_history_fill(&outlook->likely, outlook->step_ns, &outlook->history_after);
     return note_lean(outlook, LEAN_HOPEFUL, false) && note_lean(outlook, LEAN_CAUTIOUS, false) &&

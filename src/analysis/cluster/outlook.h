@@ -28,6 +28,10 @@ typedef struct {
 /* These return false if memory runs out. */
 bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome);
 
+/* By what part of their recorded times its replay misses them, at the median. NaN if it has no
+ * application. */
+double case_misfit(Arena *arena, const ClusterCase *one, const CaseOutcome *outcome);
+
 /* A measured rate, or a flow's costs, may be off by this factor. */
 #define STREAM_DOUBT 1.1
 
@@ -41,9 +45,10 @@ enum {
 };
 
 typedef struct {
-    double recorded_s, before_s; /* as it ran, and the replay of that; NaN if the question adds it */
+    double recorded_s,
+        before_s; /* as it ran, and the replay of that; NaN if the question adds it */
     double response_s, low_s, high_s;
-    double alone_s; /* with the hosts to itself */
+    double alone_s;                 /* with the hosts to itself */
     Culprit culprits[MAX_CULPRITS]; /* up to one with no delay; only for those delayed most */
 } ApplicationOutlook;
 
@@ -54,7 +59,8 @@ typedef struct {
 } StreamOutlook;
 
 typedef struct {
-    double slots, memory, slots_full_s; /* the mean parts that are handed out; the time with no slot */
+    double slots, memory,
+        slots_full_s; /* the mean parts that are handed out; the time with no slot */
 } HostOutlook;
 
 enum {
@@ -77,7 +83,8 @@ typedef struct {
 } Outlook;
 
 /* `before` is the run of things that was recorded. */
-bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after, Outlook *outlook);
+bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after,
+                  Outlook *outlook);
 /* The range around a time: it also allows for how far the replay of the recording is off. */
 double cautious_time_s(double replayed_s, double recorded_s, double before_s);
 

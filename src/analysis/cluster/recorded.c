@@ -45,15 +45,18 @@ static void add_stays(Recording *recording, uint32_t id) {
     uint32_t *hosts = recording->host_ids[id] = ARENA_NEW(scratch, uint32_t, run->executors.count);
     const Task **firsts = ARENA_NEW(scratch, const Task *, run->executors.count);
     for (size_t i = run->tasks.count; firsts && i-- > 0;)
-        firsts[run->tasks.items[run->launch_order[i]].executor] = &run->tasks.items[run->launch_order[i]];
+        firsts[run->tasks.items[run->launch_order[i]].executor] =
+            &run->tasks.items[run->launch_order[i]];
     for (uint32_t i = 0; i < run->executors.count && !scratch->exhausted; i++) {
         const Executor *executor = &run->executors.items[i];
         hosts[i] = names_intern(scratch, &recording->names, run->hosts.texts.items[executor->host]);
         if (hosts[i] == recording->hosts.count)
             ARRAY_PUSH(scratch, recording->hosts, (RecordedHost){0});
         int64_t added_ns = MAX(executor->added_ns, run_arrival_ns(run));
-        Stay stay = {added_ns, MIN(executor->removed_ns, run_departure_ns(run)), run_arrival_ns(run),
-                     added_ns, {executor->cores, application->executor.bytes}, id, .executor = i};
+        Stay stay = {
+            added_ns,     MIN(executor->removed_ns, run_departure_ns(run)), run_arrival_ns(run),
+            added_ns,     {executor->cores, application->executor.bytes},   id,
+            .executor = i};
         if (firsts[i] && task_ready_ns(run, firsts[i]) <= added_ns &&
             firsts[i]->launch_ns - added_ns < LONGEST_SETUP_NS)
             stay.ready_ns = firsts[i]->launch_ns;
@@ -81,7 +84,8 @@ static void sweep_stays(Arena *scratch, RecordedHost *host, Footprint room) {
             hold(&held, stays[heap_pop(&present).id].request, -1);
         hold(&held, stay->request, 1);
         heap_push(scratch, &present, stay->released_ns, i);
-        host->peak = (Footprint){MAX(host->peak.slots, held.slots), MAX(host->peak.bytes, held.bytes)};
+        host->peak =
+            (Footprint){MAX(host->peak.slots, held.slots), MAX(host->peak.bytes, held.bytes)};
         Footprint before = held;
         for (size_t k = gone.count; room.slots > 0 && k-- > 0;) {
             const Stay *other = &stays[gone.items[k]];
@@ -115,11 +119,15 @@ bool recorded_cluster(Arena *arena, Applications applications, Cluster *cluster)
     *cluster = (Cluster){0};
     bool is_gathered = gather(&recording);
     for (uint32_t i = 0; is_gathered && i < recording.hosts.count; i++) {
-        double cores = recording.hosts.items[i].peak.slots;
-        const char *name = arena_printf(&recording.scratch, "%g-core", cores);
-        if (cores > 0)
-            cluster_add_host(arena, cluster, &shapes, host_type_new(name, cores),
-                             names_text(&recording.names, i));
+        Footprint peak = recording.hosts.items[i].peak;
+        if (peak.slots == 0)
+            continue;
+        HostType *type = cluster_add_host(
+            arena, cluster, &shapes,
+            host_type_new(arena_printf(&recording.scratch, "%g-core", peak.slots), peak.slots),
+            names_text(&recording.names, i));
+        if (type && peak.bytes >= 0x1p20)
+            type->memory_bytes = fmax(type->memory_bytes, ceil(peak.bytes / 0x1p20) * 0x1p20);
     }
     arena_free(&recording.scratch);
     return is_gathered && !arena->exhausted;
@@ -137,9 +145,11 @@ static void find_types(Recording *recording, const Cluster *cluster) {
     const HostType *commonest = commonest_host_type(cluster);
     for (size_t i = 0; i < recording->hosts.count; i++)
         recording->hosts.items[i].type = commonest;
-    for (const HostType *type = cluster->types.items; type < cluster->types.items + cluster->types.count; type++) {
+    for (const HostType *type = cluster->types.items;
+         type < cluster->types.items + cluster->types.count; type++) {
         for (uint32_t k = 0; k < type->count; k++) {
-            uint32_t id = names_find(&recording->names, slice_of(host_name(&recording->scratch, type, k)));
+            uint32_t id =
+                names_find(&recording->names, slice_of(host_name(&recording->scratch, type, k)));
             if (id != NO_ID)
                 recording->hosts.items[id].type = type;
         }
@@ -161,13 +171,15 @@ static void add_up_progress(Arena *scratch, RecordedHost *host) {
     Progress *progress = &host->progress;
     const Keyed *changes = progress->changes.items;
     progress->done_ns = ARENA_NEW(scratch, double, progress->changes.count);
-    if (!progress->done_ns || !sort_keyed(scratch, progress->changes.items, progress->changes.count))
+    if (!progress->done_ns ||
+        !sort_keyed(scratch, progress->changes.items, progress->changes.count))
         return;
     double crowd = 0;
     for (size_t i = 1; i < progress->changes.count; i++) {
         crowd += changes[i - 1].id ? 1 : -1;
-        progress->done_ns[i] = progress->done_ns[i - 1] + (double)(changes[i].key - changes[i - 1].key) *
-                                                              MIN(host->type->cores / MAX(crowd, 1), 1);
+        progress->done_ns[i] =
+            progress->done_ns[i - 1] + (double)(changes[i].key - changes[i - 1].key) *
+                                           MIN(host->type->cores / MAX(crowd, 1), 1);
     }
 }
 
@@ -187,7 +199,8 @@ static void find_grants(Recording *recording, RecordedHost *host) {
     for (Stay *stay = host->stays.items; stay < host->stays.items + host->stays.count; stay++) {
         const Application *application = recording->applications.items[stay->application];
         if (application->is_elastic)
-            stay->granted_ns = MAX(stay->granted_ns, stay->ready_ns - application->rules.median_start_ns);
+            stay->granted_ns =
+                MAX(stay->granted_ns, stay->ready_ns - application->rules.median_start_ns);
     }
     sweep_stays(&recording->scratch, host, host->peak);
     for (Stay *stay = host->stays.items; stay < host->stays.items + host->stays.count; stay++)
@@ -208,7 +221,8 @@ static void visit_tasks(Recording *recording, bool sets_paces) {
             }
             application->paces[at] = (float)pace_between(host, start_ns, task->release_ns);
             application->recorded_link_bytes_per_s =
-                fmin(application->recorded_link_bytes_per_s, host->type->link_bytes_per_s / host->type->slots);
+                fmin(application->recorded_link_bytes_per_s,
+                     host->type->link_bytes_per_s / host->type->slots);
         }
     }
 }
@@ -223,7 +237,8 @@ static Starts *list_starts(Recording *recording, Numbers *all_prompt_ns) {
     Starts *starts = ARENA_NEW(scratch, Starts, recording->applications.count);
     for (size_t i = 0; starts && i < recording->hosts.count; i++) {
         const RecordedHost *host = &recording->hosts.items[i];
-        for (const Stay *stay = host->stays.items; stay < host->stays.items + host->stays.count; stay++) {
+        for (const Stay *stay = host->stays.items; stay < host->stays.items + host->stays.count;
+             stay++) {
             Starts *own = &starts[stay->application];
             double pace = pace_between(host, stay->granted_ns, stay->ready_ns);
             double start_ns = (double)(stay->ready_ns - stay->granted_ns) * pace;
@@ -240,7 +255,8 @@ static Starts *list_starts(Recording *recording, Numbers *all_prompt_ns) {
 /* An executor may have queued for what no log shows, so of several the lower median counts. */
 static double lower_median(Numbers *numbers) {
     size_t count = numbers->count;
-    return quantile_of(numbers, count > 1 ? floor((double)(count - 1) / 2) / (double)(count - 1) : 0);
+    return quantile_of(numbers,
+                       count > 1 ? floor((double)(count - 1) / 2) / (double)(count - 1) : 0);
 }
 
 static bool price_all(Arena *arena, Recording *recording) {

@@ -1,5 +1,5 @@
-/* Replays many applications on one cluster. Each keeps the replay's own scheduler for its stages and
- * tasks. This adds what lies between them: who gets executors and where, and how the tasks on a
+/* Replays many applications on one cluster. Each keeps the replay's own scheduler for its stages
+ * and tasks. This adds what lies between them: who gets executors and where, and how the tasks on a
  * host share its cores and links. Times run from the first application's start. */
 #pragma once
 
@@ -77,7 +77,7 @@ typedef struct {
 typedef struct {
     double response_s; /* from its first job's submission; infinite if it never ends */
     double wait_s;     /* with no executor, although it asked for one */
-    uint32_t lost_executors, redone_tasks;
+    uint32_t peak_executors, lost_executors, redone_tasks;
     bool has_restarted; /* its driver was lost */
 } SubmissionOutcome;
 

@@ -1,0 +1,91 @@
+"""Scores predictions for applications that share hosts against real reruns.
+
+Usage: ./dev bench cluster_accuracy    The recordings take 8 minutes once, and need root.
+Each workload is recorded on one cluster, and predicted from those logs for every other.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from bench.support.harness import (
+    ask_weir,
+    error_percent,
+    finish,
+    heading,
+    percent_true,
+    row,
+    say,
+)
+from lab import CACHE
+from lab.processes import Words
+from lab.spark import shared
+
+
+class Case(NamedTuple):
+    scenario: str
+    name: str
+    real_s: float
+    error: float
+    linear_error: float
+    width: float
+    is_inside: bool
+
+
+def by_name(answer: Any) -> dict[str, Any]:
+    return {application["name"]: application for application in answer["applications"]}
+
+
+def cores_of(folder: Path) -> float:
+    """A host that is lost on the way counts for half."""
+    hosts = json.loads(folder.with_suffix(".json").read_text())["hosts"]
+    lost = hosts[-1]["cores"] / 2 if folder.with_suffix(".lost").exists() else 0
+    return float(sum(host["cores"] for host in hosts) - lost)
+
+
+def cases_of(base: Path, rerun: Path) -> Iterator[Case]:
+    hosts: list[Words] = ["--cluster", rerun.with_suffix(".json")]
+    real = ask_weir("explain", rerun, *hosts)
+    if (note := rerun.with_suffix(".lost")).exists():
+        host, lost_at = note.read_text().split()
+        hosts += ["--lose", f"{host}@+{float(lost_at) - real['origin_s']:.3f}s"]
+    answer = ask_weir("predict", base, "--recorded-on", base.with_suffix(".json"), *hosts)
+    for name, one in by_name(answer).items():
+        real_s = by_name(real)[name]["recorded_s"]
+        yield Case(
+            f"{base.parent.name} {rerun.name}",
+            name,
+            real_s,
+            error_percent(one["response_time_s"], real_s),
+            error_percent(one["recorded_s"] * cores_of(base) / cores_of(rerun), real_s),
+            one["high_s"] / one["low_s"],
+            one["low_s"] <= real_s <= one["high_s"],
+        )
+
+
+def main() -> None:
+    cases: list[Case] = []
+    for workload, (_, scenarios) in shared.WORKLOADS.items():
+        folder = CACHE / "spark/shared" / workload
+        shared.record(workload, folder)
+        for scenario in scenarios:
+            if scenario.name != shared.BASE:
+                cases += cases_of(folder / shared.BASE, folder / scenario.name)
+    heading("Each rerun: its time, weir's error, and that of scaling by cores")
+    for case in cases:
+        figures = f"{case.real_s:5.1f} s {case.error:+5.0f}% {case.linear_error:+5.0f}%"
+        say(f"  {case.scenario:32} {case.name:20} {figures}{'' if case.is_inside else '  outside'}")
+    error = median(abs(case.error) for case in cases)
+    linear = median(abs(case.linear_error) for case in cases)
+    heading(f"{len(cases)} applications in {len({case.scenario for case in cases})} scenarios")
+    row("median error", error, "%", floor="x < 25", goal="x <= 10")
+    row("median error of scaling by cores", linear, "%")
+    row("  weir's, beside that", error / linear, "times", goal="x <= 0.5")
+    row("in the range", percent_true([case.is_inside for case in cases]), "%", goal="x >= 85")
+    row("the range's high end over its low, at the median", median(c.width for c in cases), "times")
+    finish()
+
+
+main()
