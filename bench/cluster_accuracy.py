@@ -18,9 +18,10 @@ from bench.support.harness import (
     percent_true,
     row,
     say,
+    write_json_lines,
 )
 from lab import CACHE
-from lab.processes import Words
+from lab.processes import Words, output, scratch
 from lab.spark import shared
 
 
@@ -45,8 +46,17 @@ def cores_of(folder: Path) -> float:
     return float(sum(host["cores"] for host in hosts) - lost)
 
 
-def cases_of(base: Path, rerun: Path) -> Iterator[Case]:
-    hosts: list[Words] = ["--cluster", rerun.with_suffix(".json")]
+def cpu_s(folder: Path) -> float:
+    """Of the tasks that succeeded."""
+    lines = output("zstd --decompress --stdout", *folder.glob("app-*")).splitlines()
+    ends = (json.loads(line) for line in lines if '"Task End Reason":{"Reason":"Success"' in line)
+    return sum(end["Task Metrics"]["Executor CPU Time"] for end in ends) / 1e9
+
+
+def cases_of(base: Path, rerun: Path, speed: float) -> Iterator[Case]:
+    cluster = json.loads(rerun.with_suffix(".json").read_text())
+    cluster["hosts"] = [host | {"speed": speed} for host in cluster["hosts"]]
+    hosts: list[Words] = ["--cluster", write_json_lines(scratch() / "cluster", [cluster])]
     real = ask_weir("explain", rerun, *hosts)
     if (note := rerun.with_suffix(".lost")).exists():
         host, lost_at = note.read_text().split()
@@ -59,21 +69,14 @@ def cases_of(base: Path, rerun: Path) -> Iterator[Case]:
             name,
             real_s,
             error_percent(one["response_time_s"], real_s),
-            error_percent(one["recorded_s"] * cores_of(base) / cores_of(rerun), real_s),
+            error_percent(one["recorded_s"] * cores_of(base) / cores_of(rerun) / speed, real_s),
             one["high_s"] / one["low_s"],
             one["low_s"] <= real_s <= one["high_s"],
         )
 
 
-def main() -> None:
-    cases: list[Case] = []
-    for workload, (_, scenarios) in shared.WORKLOADS.items():
-        folder = CACHE / "spark/shared" / workload
-        shared.record(workload, folder)
-        for scenario in scenarios:
-            if scenario.name != shared.BASE:
-                cases += cases_of(folder / shared.BASE, folder / scenario.name)
-    heading("Each rerun: its time, weir's error, and that of scaling by cores")
+def score(title: str, cases: list[Case]) -> None:
+    heading(f"{title}: each rerun's time, weir's error, and that of scaling by cores")
     for case in cases:
         figures = f"{case.real_s:5.1f} s {case.error:+5.0f}% {case.linear_error:+5.0f}%"
         say(f"  {case.scenario:32} {case.name:20} {figures}{'' if case.is_inside else '  outside'}")
@@ -85,6 +88,23 @@ def main() -> None:
     row("  weir's, beside that", error / linear, "times", goal="x <= 0.5")
     row("in the range", percent_true([case.is_inside for case in cases]), "%", goal="x >= 85")
     row("the range's high end over its low, at the median", median(c.width for c in cases), "times")
+
+
+def main() -> None:
+    pairs = []
+    for workload, (_, scenarios) in shared.WORKLOADS.items():
+        folder = CACHE / "spark/shared" / workload
+        shared.record(workload, folder)
+        base = folder / shared.BASE
+        pairs += [(base, folder / one.name) for one in scenarios if one.name != shared.BASE]
+    score("As configured", [case for pair in pairs for case in cases_of(*pair, 1)])
+    # A virtual machine's cores change speed from minute to minute, which no cluster file tells.
+    speeds = {rerun: cpu_s(base) / cpu_s(rerun) for base, rerun in pairs}
+    score(
+        f"With the speed that each rerun's CPU time shows, {min(speeds.values()):.2f} to "
+        f"{max(speeds.values()):.2f}",
+        [case for base, rerun in pairs for case in cases_of(base, rerun, speeds[rerun])],
+    )
     finish()
 
 

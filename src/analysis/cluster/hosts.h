@@ -38,6 +38,7 @@ typedef struct {
     const HostList *list;
     Vacancy **trees;
     uint32_t *first_hosts, *leaves; /* by type */
+    bool prefers_last;              /* of hosts that are equally free */
 } Vacancies;
 
 bool vacancies_start(Arena *arena, const HostList *list, Vacancies *vacancies);

@@ -2,24 +2,28 @@
 
 #include <math.h>
 
-static bool replay_with(Arena *arena, const ClusterCase *one, Lean lean, bool takes_turns,
+/* The scenario has only its last three members set. */
+static bool replay_with(Arena *arena, const ClusterCase *one, SharedScenario scenario,
                         CaseOutcome *outcome) {
     if (!host_list_make(arena, &one->cluster, &outcome->list))
         return false;
     for (size_t i = 0; i < one->losses.count; i++)
         host_list_lose(&outcome->list, one->losses.items[i].name, one->losses.items[i].time_ns);
+    Lean lean = scenario.lean;
     PlacementRule rule = one->places_streams || lean == LEAN_HOPEFUL ? PLACE_AT_BEST
                          : lean == LEAN_CAUTIOUS                     ? PLACE_AT_WORST
                                                                      : PLACE_AS_LISTED;
     outcome->placements =
         place_streams(arena, &outcome->list, one->streams, rule, &outcome->standing);
-    SharedScenario scenario = {&outcome->list, one->submissions, outcome->standing, one->data_scale,
-                               lean,           takes_turns};
+    scenario.list = &outcome->list;
+    scenario.submissions = one->submissions;
+    scenario.standing = outcome->standing;
+    scenario.data_scale = one->data_scale;
     return outcome->placements && shared_replay(arena, scenario, &outcome->shared);
 }
 
 bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome) {
-    return replay_with(arena, one, lean, false, outcome);
+    return replay_with(arena, one, (SharedScenario){.lean = lean}, outcome);
 }
 
 double case_misfit(Arena *arena, const ClusterCase *one, const CaseOutcome *outcome) {
@@ -60,11 +64,12 @@ static void note_likely(Outlook *outlook) {
 
 /* Slower tasks can reorder the queue to an application's gain, so either lean may give either end.
  */
-static bool note_lean(Outlook *outlook, Lean lean, bool takes_turns) {
+static bool note_replay(Outlook *outlook, SharedScenario scenario) {
+    bool takes_turns = scenario.takes_turns;
     Arena scratch = {0};
     CaseOutcome outcome;
     const ClusterCase *after = outlook->after;
-    bool is_replayed = replay_with(&scratch, after, lean, takes_turns, &outcome);
+    bool is_replayed = replay_with(&scratch, after, scenario, &outcome);
     for (size_t i = 0; is_replayed && i < after->submissions.count; i++) {
         ApplicationOutlook *own = &outlook->applications[i];
         double time_s = outcome.shared.outcomes[i].response_s;
@@ -78,6 +83,17 @@ static bool note_lean(Outlook *outlook, Lean lean, bool takes_turns) {
     }
     arena_free(&scratch);
     return is_replayed;
+}
+
+/* Nobody chooses among hosts that are equally free. That matters where they differ in other ways.
+ */
+static bool note_leans(Outlook *outlook) {
+    int orders = outlook->after->cluster.types.count > 1 || outlook->after->losses.count ? 2 : 1;
+    for (int order = 0; order < orders; order++)
+        if (!note_replay(outlook, (SharedScenario){.lean = LEAN_HOPEFUL, .prefers_last = order}) ||
+            !note_replay(outlook, (SharedScenario){.lean = LEAN_CAUTIOUS, .prefers_last = order}))
+            return false;
+    return true;
 }
 
 static bool finish_ranges(Outlook *outlook) {
@@ -116,7 +132,7 @@ bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *af
         MAX(outlook->recorded.shared.end_ns, outlook->likely.shared.end_ns) / TIMELINE_STEPS + 1;
     slot_history_fill(&outlook->recorded, outlook->step_ns, &outlook->history_before);
     slot_history_fill(&outlook->likely, outlook->step_ns, &outlook->history_after);
-    return note_lean(outlook, LEAN_HOPEFUL, false) && note_lean(outlook, LEAN_CAUTIOUS, false) &&
-           note_lean(outlook, LEAN_LIKELY, true) && finish_ranges(outlook) &&
-           hosts_sum_up(&outlook->likely, outlook->hosts) && blame_delays(outlook);
+    return note_leans(outlook) && note_replay(outlook, (SharedScenario){.takes_turns = true}) &&
+           finish_ranges(outlook) && hosts_sum_up(&outlook->likely, outlook->hosts) &&
+           blame_delays(outlook);
 }

@@ -36,7 +36,8 @@ void start_resident(Sharing *sharing, uint32_t id) {
     uint32_t max = max_executors(sharing, id), each = (uint32_t)sharing->tenants[id].executor.slots;
     uint32_t slots = CLAMP(each, 1, application->executor_slots);
     ReplayState *replay = &resident->replay;
-    ReplayScenario scenario = {.cores = (uint32_t)MIN(max * application->executor.slots, LIMIT_CORES),
+    ReplayScenario scenario = {.cores =
+                                   (uint32_t)MIN(max * application->executor.slots, LIMIT_CORES),
                                .costs = &application->replay.costs,
                                .host = application->replay.host};
     replay_state_start(&application->replay, scenario, replay);
@@ -79,7 +80,8 @@ void evict_resident(Sharing *sharing, uint32_t id) {
 /* What a loss undid comes before anything new. */
 static void launch_tasks(Sharing *sharing, uint32_t id, Resident *resident) {
     ReplayState *replay = &resident->replay;
-    while (resident->next_redo < resident->redos.count && executor_pool_has_free_slot(&resident->pool) &&
+    while (resident->next_redo < resident->redos.count &&
+           executor_pool_has_free_slot(&resident->pool) &&
            sharing->now_ns >= resident->paused_until_ns) {
         Redo redo = resident->redos.items[resident->next_redo++];
         uint32_t executor = executor_pool_take_slot(&resident->pool, true);
@@ -93,13 +95,15 @@ static void launch_tasks(Sharing *sharing, uint32_t id, Resident *resident) {
         scheduler_fill_slots(replay);
     for (; running < replay->running; running++) {
         uint32_t slot = replay->slots[running];
-        start_task(sharing, id, (Redo){replay->slot_tasks[slot], slot}, replay->slot_executors[slot]);
+        start_task(sharing, id, (Redo){replay->slot_tasks[slot], slot},
+                   replay->slot_executors[slot]);
     }
 }
 
 static void leave_if_done(Sharing *sharing, uint32_t id, Resident *resident) {
     const Run *run = application_of(sharing, id)->run;
-    while (resident->ended_jobs < run->jobs.count && resident->replay.nodes[resident->ended_jobs].has_ended)
+    while (resident->ended_jobs < run->jobs.count &&
+           resident->replay.nodes[resident->ended_jobs].has_ended)
         resident->ended_jobs++;
     if (resident->ended_jobs < run->jobs.count || resident->is_leaving)
         return;
@@ -117,7 +121,8 @@ static void let_act(Sharing *sharing, uint32_t id, Resident *resident) {
     launch_tasks(sharing, id, resident);
     if (application_of(sharing, id)->is_elastic) {
         uint64_t queued = replay->queued_tasks + resident->open_redos;
-        executor_pool_note_tasks(&resident->pool, MAX(queued, !replay->running && has_waiting_pool(replay)),
+        executor_pool_note_tasks(&resident->pool,
+                                 MAX(queued, !replay->running && has_waiting_pool(replay)),
                                  replay->running);
     }
     leave_if_done(sharing, id, resident);
@@ -192,14 +197,16 @@ static double standing_load(const Sharing *sharing, size_t resource) {
 }
 
 static double whole_width(const HostList *list, size_t resource) {
-    bool is_cores = resource < list->hosts.count * HOST_RESOURCES && resource % HOST_RESOURCES == HOST_CORES;
+    bool is_cores =
+        resource < list->hosts.count * HOST_RESOURCES && resource % HOST_RESOURCES == HOST_CORES;
     return is_cores ? list->hosts.items[resource / HOST_RESOURCES].type->cores : 1;
 }
 
 static void set_up_hosts(Sharing *sharing) {
     const HostList *list = sharing->scenario.list;
     for (size_t i = 0; i < resource_count(list); i++)
-        sharing->resources.items[i].width = whole_width(list, i) * MAX(1 - standing_load(sharing, i), LEAST_LEFT);
+        sharing->resources.items[i].width =
+            whole_width(list, i) * MAX(1 - standing_load(sharing, i), LEAST_LEFT);
     const double *standing_slots = sharing->scenario.standing.slots;
     for (uint32_t host = 0; host < list->hosts.count; host++) {
         int64_t lost_ns = list->hosts.items[host].lost_ns;
@@ -239,7 +246,8 @@ static void sum_up(Sharing *sharing) {
     for (size_t i = 0; i < resource_count(list); i++) {
         const Resource *resource = &sharing->resources.items[i];
         double used = resource->used_ns / whole_width(list, i) / (double)MAX(outcome->end_ns, 1);
-        outcome->uses[i] = (ResourceUse){MIN(used + standing_load(sharing, i), 1), resource->full_ns / 1e9};
+        outcome->uses[i] =
+            (ResourceUse){MIN(used + standing_load(sharing, i), 1), resource->full_ns / 1e9};
     }
 }
 
@@ -253,6 +261,7 @@ bool shared_replay(Arena *arena, SharedScenario scenario, SharedOutcome *outcome
     sharing.is_lost = ARENA_NEW(&sharing.arena, bool, list->hosts.count);
     resources_start(&sharing.arena, resource_count(list), &sharing.resources);
     vacancies_start(&sharing.arena, list, &sharing.vacancies);
+    sharing.vacancies.prefers_last = scenario.prefers_last;
     queues_start(&sharing);
     if (!sharing.arena.exhausted && !arena->exhausted) {
         set_up_hosts(&sharing);

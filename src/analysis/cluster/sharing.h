@@ -56,7 +56,8 @@ typedef struct {
     StandingLoad standing;
     double data_scale;
     Lean lean;
-    bool takes_turns; /* each has the cluster to itself, and no host is lost meanwhile */
+    bool prefers_last; /* of hosts that are equally free */
+    bool takes_turns;  /* each has the cluster to itself, and no host is lost meanwhile */
 } SharedScenario;
 
 /* An executor or a driver on a host. */
