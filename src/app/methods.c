@@ -1,6 +1,6 @@
 #include "app/methods.h"
 
-#include "app/cluster/workload.h"
+#include "app/cluster_question.h"
 #include "app/explain.h"
 #include "app/measured_query.h"
 

@@ -14,8 +14,8 @@ enum {
 
 /* Each engine's, and then those of no engine; NULL past the last. */
 static const Format *format_at(size_t index) {
-    static const Format *const others[] = {&recording_format, &ds2_format, &measured_run_format,
-                                           &trace_format, &flow_format, &cluster_format};
+    static const Format *const others[] = {&recording_format, &ds2_format,     &measured_run_format,
+                                           &trace_format,     &cluster_format, &flow_format};
     for (const Engine *const *engine = engines; *engine; engine++)
         for (const Format *const *format = (*engine)->formats; format && *format; format++)
             if (index-- == 0)

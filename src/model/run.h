@@ -148,8 +148,8 @@ typedef struct Run {
     const char *name, *engine;
     const struct Vocabulary *vocabulary; /* its job's */
     const char *id, *attempt;            /* the application's; "" if the log has none */
-    const char *platform; /* that decides on the executors, whatever the settings say; or NULL */
-    const char *queue; /* of the cluster's scheduler; or NULL */
+    const char *platform;   /* that decides on the executors, whatever the settings say; or NULL */
+    const char *queue;      /* of the cluster's scheduler; or NULL */
     bool has_hosted_driver; /* it takes room on one of the cluster's hosts */
     Settings settings;
     const char *setting_flag; /* that passes one on the engine's command line */

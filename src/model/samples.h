@@ -133,13 +133,13 @@ typedef enum {
 /* Of one vertex. A source's input is what it takes from outside. */
 typedef struct Rates {
     double in_per_s, out_per_s;
+    double true_rate;       /* records in for each busy second of an instance; may be infinite */
+    double selectivity;     /* records out per record in */
+    double busy, blocked;   /* parts of the time, as means over the instances that had records */
+    double peak_busy;       /* of the busiest instance */
+    double top_share;       /* of the records, for the instance that had most */
+    uint32_t active;        /* instances that had records */
     double bytes_out_per_s; /* 0: none, or not known */
-    double true_rate;     /* records in for each busy second of an instance; may be infinite */
-    double selectivity;   /* records out per record in */
-    double busy, blocked; /* parts of the time, as means over the instances that had records */
-    double peak_busy;     /* of the busiest instance */
-    double top_share;     /* of the records, for the instance that had most */
-    uint32_t active;      /* instances that had records */
     double backlog, backlog_growth_per_s; /* sources: at the end, and on the way there */
     double unblocked_per_s;               /* sources: what they would take without back-pressure */
     double stated_per_s;                  /* sources: a rate that the input itself prescribes */

@@ -50,6 +50,10 @@ all_keys() {
     keys rate size $flows/clicks.yaml
     keys stream size $recording --window 5s --task-manager-slots 2
     keys query size $flows/fraud.yaml --cores 2
+    keys cluster show examples/cluster/cluster.yaml
+    for question in explain predict size; do
+        keys cluster $question examples/cluster/logs $flows/clicks.yaml --cluster examples/cluster/cluster.yaml
+    done
     keys spark diff $fixtures/spark/healthy.zstd $log
     keys flow calibrate $flows/measured.yaml
     keys replay autoscale $recording --interval 10s --warm-up 0 --utilization 0.5 --history "$scratch/history"

@@ -59,6 +59,8 @@ def schema_name(words: list[str], answer: Any) -> str:
         return f"model-{words[1]}"
     if words[0] == "explain" and "--follow" in words:
         return "explain-follow"
+    if words[0] == "explain" and "racks" in answer:
+        return "explain-cluster"
     return "explain-many" if words[0] == "explain" and "applications" in answer else words[0]
 
 

@@ -15,12 +15,14 @@ static const double LONGEST_START_CPU_NS = 4e9;
 /* A standalone cluster counts only the heap. */
 static double container_bytes(const Run *run, SettingId heap, bool takes_overhead_setting) {
     const Setting *of = run->settings.of;
-    double heap_bytes = fmax(of[heap].value, 0), overhead_bytes = of[SETTING_EXECUTOR_OVERHEAD].value;
+    double heap_bytes = fmax(of[heap].value, 0),
+           overhead_bytes = of[SETTING_EXECUTOR_OVERHEAD].value;
     if (!of[SETTING_MAX_CORES].is_lacking || !run_executor_cores(run))
         return heap_bytes;
     if (!takes_overhead_setting || isnan(overhead_bytes))
-        overhead_bytes = fmax(floor(heap_bytes * of[SETTING_OVERHEAD_FACTOR].value / 0x1p20) * 0x1p20,
-                              of[SETTING_MIN_OVERHEAD].value);
+        overhead_bytes =
+            fmax(floor(heap_bytes * of[SETTING_OVERHEAD_FACTOR].value / 0x1p20) * 0x1p20,
+                 of[SETTING_MIN_OVERHEAD].value);
     return heap_bytes + fmax(overhead_bytes, 0);
 }
 
@@ -32,7 +34,8 @@ static double executors_asked_for(Application *application) {
     if (!run_executor_cores(run) || run->platform || run->is_mixed ||
         run->has_dynamic_allocation != application->is_elastic)
         return had;
-    double most = of[SETTING_MAX_CORES].is_lacking ? NAN : floor(of[SETTING_MAX_CORES].value / each);
+    double most =
+        of[SETTING_MAX_CORES].is_lacking ? NAN : floor(of[SETTING_MAX_CORES].value / each);
     if (application->is_elastic) {
         double useful = ceil((double)run->tasks.count / application->executor_slots);
         return fmax(fmin(fmin(of[SETTING_MAX_EXECUTORS].value, most), useful), had);
@@ -49,16 +52,16 @@ bool application_start(Arena *arena, const Run *run, Application *application) {
     const ResourceProfile *profile =
         &run->profiles.items[run->operators.count ? run->operators.items[0].profile : 0];
     const Allocation *rules = allocation_measure(arena, run);
-    *application = (Application){
-        .run = run,
-        .executor = {each, container_bytes(run, task_heap_setting(run), true)},
-        .executor_slots = MAX(profile_slots(profile, each), 1),
-        .is_elastic = rules != NULL,
-        .paces = ARENA_NEW(arena, float, run->tasks.count),
-        .recorded_link_bytes_per_s = NAN};
+    *application =
+        (Application){.run = run,
+                      .executor = {each, container_bytes(run, task_heap_setting(run), true)},
+                      .executor_slots = MAX(profile_slots(profile, each), 1),
+                      .is_elastic = rules != NULL,
+                      .paces = ARENA_NEW(arena, float, run->tasks.count),
+                      .recorded_link_bytes_per_s = NAN};
     if (run->has_hosted_driver && run_executor_cores(run))
         application->driver = (Footprint){fmax(run->settings.of[SETTING_DRIVER_CORES].value, 1),
-                                        container_bytes(run, SETTING_DRIVER_HEAP, false)};
+                                          container_bytes(run, SETTING_DRIVER_HEAP, false)};
     uint32_t max = (uint32_t)CLAMP(executors_asked_for(application), 1, LIMIT_CORES);
     application->max_executors = max;
     application->rules = rules ? *rules
@@ -79,7 +82,8 @@ static double cpu_fraction(const Application *application, const Stage *stage, d
     for (uint32_t at = stage->tasks.first; at < stage->tasks.first + stage->tasks.count; at++) {
         const Task *task = replay_task(&application->replay, at);
         cpu_ns += (double)(task->cpu_ns + task->gc_ns);
-        had_ns += (double)(task_executor_ns(task) - task->fetch_wait_ns) * application->paces[at] / speed;
+        had_ns +=
+            (double)(task_executor_ns(task) - task->fetch_wait_ns) * application->paces[at] / speed;
     }
     return cpu_ns > min_cpu_ns && had_ns > 0 ? MIN(cpu_ns / had_ns, 1) : NAN;
 }
@@ -133,9 +137,11 @@ static TurnSums sum_turns(const Application *application, uint32_t id, ExecutorT
         double pace = application->paces[at], overhead_ns = replay->tasks[at].overhead_ns;
         sums.count[turn]++;
         sums.beside_ns[turn] +=
-            pace * (turn == TURN_LATER ? overhead_ns : (double)MAX(task_slot_ns(task) - task_work_ns(task), 0));
+            pace * (turn == TURN_LATER ? overhead_ns
+                                       : (double)MAX(task_slot_ns(task) - task_work_ns(task), 0));
         sums.warm_up_ns += pace * MAX((double)replay->costs.task_ns[at] - overhead_ns -
-                                          workload->steady_ns[at] - workload->fetch_ns[at], 0);
+                                          workload->steady_ns[at] - workload->fetch_ns[at],
+                                      0);
         sums.pace += pace / tasks.count;
     }
     return sums;
@@ -163,10 +169,10 @@ static void price_turns(Application *application, const TurnSums *sums) {
         double own_first_ns = mean_beside_ns(own, TURN_FIRST, first_ns);
         double launch_ns = mean_beside_ns(own, TURN_LATER, MIN(later_ns, own_first_ns));
         double slots = MAX(own->count[TURN_COLD] + own->count[TURN_FIRST], 1);
-        application->stages[id] =
-            (StageCosts){.launch_ns = (float)launch_ns,
-                         .first_ns = (float)MAX(own_first_ns - launch_ns + own->warm_up_ns / slots, 0),
-                         .pace = (float)own->pace};
+        application->stages[id] = (StageCosts){
+            .launch_ns = (float)launch_ns,
+            .first_ns = (float)MAX(own_first_ns - launch_ns + own->warm_up_ns / slots, 0),
+            .pace = (float)own->pace};
     }
 }
 
@@ -212,8 +218,9 @@ const Run *run_of_threads(Arena *arena, const char *name, uint32_t threads, doub
     int64_t end_ns = llround(CLAMP(time_s, 1e-3, 1e9) * 1e9);
     *run = (Run){.name = name, .id = name, .engine = "", .attempt = ""};
     ARRAY_PUSH(arena, run->profiles, (ResourceProfile){.task_cores = 1});
-    ARRAY_PUSH(arena, run->jobs,
-               (RunJob){.end_ns = end_ns, .query = NO_ID, .group = NO_ID, .batch = NO_ID, .pool = NO_ID});
+    ARRAY_PUSH(
+        arena, run->jobs,
+        (RunJob){.end_ns = end_ns, .query = NO_ID, .group = NO_ID, .batch = NO_ID, .pool = NO_ID});
     ARRAY_PUSH(arena, run->operators,
                (RunOperator){name, name, name, .partitions = threads, .query = NO_ID});
     ARRAY_PUSH(arena, run->stages, (Stage){.end_ns = end_ns, .original = NO_ID});
@@ -222,8 +229,12 @@ const Run *run_of_threads(Arena *arena, const char *name, uint32_t threads, doub
                           .cores = threads, .removed_ns = NEVER_NS, .is_local = true});
     for (uint32_t i = 0; i < threads; i++)
         ARRAY_PUSH(arena, run->tasks,
-                   (Task){.end_ns = end_ns, .release_ns = end_ns, .run_ns = end_ns,
+                   (Task){.end_ns = end_ns,
+                          .release_ns = end_ns,
+                          .run_ns = end_ns,
                           .cpu_ns = llround(MIN(cpu_s / threads * 1e9, (double)end_ns)),
-                          .partition = i, .number = i, .has_metrics = true});
+                          .partition = i,
+                          .number = i,
+                          .has_metrics = true});
     return !arena->exhausted && run_complete(arena, run) ? run : NULL;
 }

@@ -30,17 +30,18 @@ typedef struct {
     bool is_elastic; /* under dynamic allocation */
     bool is_greedy;  /* it takes all the executors that there is room for */
     /* From here on, recorded_measure and application_price fill them in. */
-    float *paces;                      /* by task: speed times the part of a core that it had */
-    double recorded_link_bytes_per_s;  /* a slot's share; NaN if that is not known */
-    double start_ns, start_pace;       /* of an executor, from its grant to its first task */
+    float *paces;                       /* by task: speed times the part of a core that it had */
+    double recorded_link_bytes_per_s;   /* a slot's share; NaN if that is not known */
+    double start_ns, start_pace;        /* of an executor, from its grant to its first task */
     double start_cpu_ns, start_wait_ns; /* the same in two parts */
-    double cold_ns;                    /* more, for the first tasks of a new executor */
+    double cold_ns;                     /* more, for the first tasks of a new executor */
     StageCosts *stages;
 } Application;
 
 /* These return false if memory runs out. */
 bool application_start(Arena *arena, const Run *run, Application *application);
-/* The most of their share of a core that one stage's tasks were on it; 0 if the log does not say. */
+/* The most of their share of a core that one stage's tasks were on it; 0 if the log does not say.
+ */
 double application_cpu_ceiling(const Application *application, double speed);
 /* `ceiling` is the highest of all applications on its hosts. */
 bool application_price(Arena *arena, Application *application, double speed, double ceiling);

@@ -12,7 +12,7 @@ enum {
 typedef struct {
     Arena scratch;
     const SharedOutcome *shared;
-    size_t count; /* of applications */
+    size_t count;                 /* of applications */
     double *holders, *neighbours; /* by application: slots times time */
     Lease *stays;                 /* by host: from the victim's first lease there to its last */
 } Inquiry;
@@ -44,12 +44,14 @@ static double weigh_others(Inquiry *inquiry, uint32_t victim) {
         if (lease->submission == victim)
             continue;
         if (stay->submission == victim)
-            inquiry->neighbours[lease->submission] += lease->request.slots * overlap_s(lease, stay->start_ns, stay->end_ns);
+            inquiry->neighbours[lease->submission] +=
+                lease->request.slots * overlap_s(lease, stay->start_ns, stay->end_ns);
         if (!own.count || overlap_s(lease, own.items[0].start_ns, ARRAY_LAST(own).end_ns) == 0)
             continue;
         for (const Shortage *shortage = own.items; shortage < own.items + own.count; shortage++)
             inquiry->holders[lease->submission] +=
-                lease->request.slots * shortage->part * overlap_s(lease, shortage->start_ns, shortage->end_ns);
+                lease->request.slots * shortage->part *
+                overlap_s(lease, shortage->start_ns, shortage->end_ns);
     }
     arena_release(&inquiry->scratch, own.items);
     return short_s;
@@ -74,15 +76,17 @@ static void blame_one(Inquiry *inquiry, uint32_t victim, ApplicationOutlook *own
     double delay_s = own->response_s - own->alone_s;
     short_s = holders == 0 ? 0 : neighbours == 0 ? delay_s : MIN(short_s, delay_s);
     for (uint32_t i = 0; i < inquiry->count; i++) {
-        double part_s = (holders > 0 ? short_s * inquiry->holders[i] / holders : 0) +
-                        (neighbours > 0 ? (delay_s - short_s) * inquiry->neighbours[i] / neighbours : 0);
+        double part_s =
+            (holders > 0 ? short_s * inquiry->holders[i] / holders : 0) +
+            (neighbours > 0 ? (delay_s - short_s) * inquiry->neighbours[i] / neighbours : 0);
         add_culprit(own->culprits, (Culprit){i, part_s});
         inquiry->holders[i] = inquiry->neighbours[i] = 0;
     }
 }
 
 bool blame_delays(Outlook *outlook) {
-    Inquiry inquiry = {.shared = &outlook->likely.shared, .count = outlook->after->submissions.count};
+    Inquiry inquiry = {.shared = &outlook->likely.shared,
+                       .count = outlook->after->submissions.count};
     Arena *scratch = &inquiry.scratch;
     inquiry.holders = ARENA_NEW(scratch, double, inquiry.count);
     inquiry.neighbours = ARENA_NEW(scratch, double, inquiry.count);

@@ -1,6 +1,7 @@
 /* It starts from the given mix, grown or shrunk as a whole, and from each type by itself. It then
- * takes hosts away type by type, and tries to replace a host by cheaper ones of another type. Each
- * step is a bisection over replays, so the result is sure to do, but not sure to be the cheapest. */
+ * takes hosts away type by type, and tries to exchange a host for others of another type. Each
+ * step is a bisection over replays, so the result is sure to do, but not sure to be the cheapest.
+ */
 #include "analysis/cluster/host_search.h"
 
 #include "base/limits.h"
@@ -9,6 +10,7 @@
 
 enum {
     MAX_EXCHANGED_TYPES = 8,
+    MAX_EXCHANGE_ROUNDS = 8,
     MAX_GROWTH = 4096
 };
 
@@ -66,7 +68,8 @@ static bool will_do(HostSearch *search) {
         bool by_rack = search->goal.survival == SURVIVE_RACK && type->rack;
         const char *lost = by_rack ? type->rack : host_name(search->arena, type, 0);
         size_t known = names_count(&racks);
-        if (names_intern(search->arena, &racks, slice_of(lost)) == known && !meets_targets(search, lost))
+        if (names_intern(search->arena, &racks, slice_of(lost)) == known &&
+            !meets_targets(search, lost))
             return false;
     }
     return meets_targets(search, NULL);
@@ -74,7 +77,8 @@ static bool will_do(HostSearch *search) {
 
 static void set_counts(HostSearch *search, const uint32_t *counts, double factor) {
     for (size_t i = 0; i < search->type_count; i++)
-        search->types[i].count = counts ? (uint32_t)MIN(ceil(counts[i] * factor - 1e-9), LIMIT_HOSTS) : 0;
+        search->types[i].count =
+            counts ? (uint32_t)MIN(ceil(counts[i] * factor - 1e-9), LIMIT_HOSTS) : 0;
 }
 
 static void keep_if_cheaper(HostSearch *search) {
@@ -89,7 +93,8 @@ static void keep_if_cheaper(HostSearch *search) {
 static void trim(HostSearch *search, size_t type, uint32_t enough) {
     for (uint32_t fewest = 0, step = 0; fewest < enough; step++) {
         /* Mostly not even one can go. */
-        uint32_t count = search->types[type].count = step ? fewest + (enough - fewest) / 2 : enough - 1;
+        uint32_t count = search->types[type].count =
+            step ? fewest + (enough - fewest) / 2 : enough - 1;
         if (will_do(search))
             enough = count;
         else
@@ -102,7 +107,8 @@ static void trim(HostSearch *search, size_t type, uint32_t enough) {
 /* Tries as many of that type as leave the whole cheaper than the best so far. */
 static void top_up(HostSearch *search, size_t type, double most) {
     search->types[type].count = 0;
-    double affordable = ceil((search->best_cost - present_cost(search)) / unit_cost(search, type) - 1e-6) - 1;
+    double affordable =
+        ceil((search->best_cost - present_cost(search)) / unit_cost(search, type) - 1e-6) - 1;
     if (!(affordable >= 1) || isinf(unit_cost(search, type)))
         return;
     uint32_t count = search->types[type].count = (uint32_t)MIN(affordable, most);
@@ -112,7 +118,8 @@ static void top_up(HostSearch *search, size_t type, double most) {
 
 static void try_the_mix(HostSearch *search, const uint32_t *counts, double most_factor) {
     double too_small = 0, enough = 1, hosts = 0;
-    for (set_counts(search, counts, enough); !will_do(search); set_counts(search, counts, enough *= 2)) {
+    for (set_counts(search, counts, enough); !will_do(search);
+         set_counts(search, counts, enough *= 2)) {
         if (enough >= most_factor)
             return;
         too_small = enough;
@@ -129,14 +136,24 @@ static void try_the_mix(HostSearch *search, const uint32_t *counts, double most_
         trim(search, i, search->types[i].count);
 }
 
+/* One host fewer of the first type, or one more, and then as few of the second as will do. */
+static void try_exchange(HostSearch *search, size_t first, size_t second, double most) {
+    for (int change = -1; change <= 1 && first != second; change += 2) {
+        set_counts(search, search->best, 1);
+        if (change < 0 && !search->best[first])
+            continue;
+        search->types[first].count += (uint32_t)change;
+        top_up(search, second, most);
+    }
+}
+
 static void try_exchanges(HostSearch *search, double most) {
-    for (size_t from = 0; from < search->type_count; from++) {
-        for (size_t to = 0; to < search->type_count && search->best[from]; to++) {
-            set_counts(search, search->best, 1);
-            search->types[from].count--;
-            if (to != from)
-                top_up(search, to, most);
-        }
+    double cost = INFINITY;
+    for (int round = 0; round < MAX_EXCHANGE_ROUNDS && search->best_cost < cost; round++) {
+        cost = search->best_cost;
+        for (size_t first = 0; first < search->type_count; first++)
+            for (size_t second = 0; second < search->type_count; second++)
+                try_exchange(search, first, second, most);
     }
 }
 
@@ -150,7 +167,8 @@ static void set_targets(HostSearch *search, const Yardsticks *sticks, HostChoice
     for (uint32_t i = 0; i < one->submissions.count; i++) {
         const Submission *submission = &one->submissions.items[i];
         uint32_t id = submission->recorded;
-        double least_s = sticks->ample.shared.outcomes[i].response_s, recorded_s = submission_recorded_s(submission);
+        double least_s = sticks->ample.shared.outcomes[i].response_s,
+               recorded_s = submission_recorded_s(submission);
         double before_s = id == NO_ID ? least_s : sticks->cautious.shared.outcomes[id].response_s;
         /* With more data, what counts is the time with hosts to spare. */
         before_s = isfinite(before_s) && one->data_scale == 1 ? MAX(before_s, recorded_s) : least_s;
@@ -158,7 +176,8 @@ static void set_targets(HostSearch *search, const Yardsticks *sticks, HostChoice
         if (isnan(allowed_s))
             allowed_s = before_s + MAX(before_s * search->goal.slowdown, search->goal.slowdown_s);
         else if (id != NO_ID)
-            allowed_s -= cautious_time_s(0, recorded_s, sticks->likely.shared.outcomes[id].response_s);
+            allowed_s -=
+                cautious_time_s(0, recorded_s, sticks->likely.shared.outcomes[id].response_s);
         bool is_reachable = isfinite(least_s) && least_s <= allowed_s;
         search->allowed_s[i] = is_reachable ? allowed_s : least_s * (1 + search->goal.slowdown);
         if (!is_reachable)
@@ -174,14 +193,14 @@ static void set_targets(HostSearch *search, const Yardsticks *sticks, HostChoice
 
 /* Hosts enough to give each executor that could run at one time a host of its own. */
 static double ample_hosts(const ClusterCase *one, const CaseOutcome *before) {
-    double units = 2, peak = 0, executors = 0;
+    double units = 2, executors = 0;
     for (size_t i = 0; i < one->streams.count; i++)
         units += one->streams.items[i].unit_count;
     for (size_t i = 0; i < one->submissions.count; i++) {
         const Application *application = one->submissions.items[i].application;
         executors += 1 + ceil(application->run->peak_cores / application->executor.slots);
     }
-    peak = 16.0 * (double)MAX(before->list.hosts.count, cluster_host_count(&one->cluster));
+    double peak = 16.0 * (double)MAX(before->list.hosts.count, cluster_host_count(&one->cluster));
     return MIN(units + MIN(executors, peak), LIMIT_HOSTS / (double)one->cluster.types.count);
 }
 
@@ -198,9 +217,11 @@ static bool replay_amply(HostSearch *search, double hosts, Arena *scratch, CaseO
         if (!case_replay(scratch, &search->trial, LEAN_CAUTIOUS, is_first ? best : &outcome))
             return false;
         for (size_t i = 0; !is_first && i < search->trial.submissions.count; i++)
-            best->shared.outcomes[i].response_s = MIN(best->shared.outcomes[i].response_s, outcome.shared.outcomes[i].response_s);
+            best->shared.outcomes[i].response_s =
+                MIN(best->shared.outcomes[i].response_s, outcome.shared.outcomes[i].response_s);
         for (size_t i = 0; !is_first && i < search->trial.streams.count; i++)
-            best->placements[i].factor = MAX(best->placements[i].factor, outcome.placements[i].factor);
+            best->placements[i].factor =
+                MAX(best->placements[i].factor, outcome.placements[i].factor);
         is_first = false;
     }
     return !is_first;
@@ -224,14 +245,21 @@ bool host_search(Arena *arena, const ClusterCase *before, const ClusterCase *ask
     Arena scratch = {0};
     size_t count = asked->cluster.types.count;
     *choice = (HostChoice){.cluster = cluster_copy(arena, &asked->cluster)};
-    HostSearch search = {arena, *asked, choice->cluster.types.items, count, goal,
+    HostSearch search = {arena,
+                         *asked,
+                         choice->cluster.types.items,
+                         count,
+                         goal,
                          .allowed_s = ARENA_NEW(&scratch, double, asked->submissions.count),
                          .least_factor = ARENA_NEW(&scratch, double, asked->streams.count),
-                         .best = ARENA_NEW(&scratch, uint32_t, count), .best_cost = INFINITY};
-    uint32_t *given = ARENA_NEW(&scratch, uint32_t, count), *ones = ARENA_NEW(&scratch, uint32_t, count);
+                         .best = ARENA_NEW(&scratch, uint32_t, count),
+                         .best_cost = INFINITY};
+    uint32_t *given = ARENA_NEW(&scratch, uint32_t, count),
+             *ones = ARENA_NEW(&scratch, uint32_t, count);
     search.trial.cluster = choice->cluster;
     Yardsticks sticks;
-    bool is_done = !arena->exhausted && !scratch.exhausted && case_replay(&scratch, before, LEAN_LIKELY, &sticks.likely) &&
+    bool is_done = !arena->exhausted && !scratch.exhausted &&
+                   case_replay(&scratch, before, LEAN_LIKELY, &sticks.likely) &&
                    case_replay(&scratch, before, LEAN_CAUTIOUS, &sticks.cautious);
     for (size_t i = 0; is_done && i < count; i++) {
         given[i] = search.types[i].count;

@@ -10,7 +10,8 @@ typedef enum {
 } Survival;
 
 typedef struct {
-    /* How much longer than before an application with no deadline may take. Either allowance will do. */
+    /* How much longer than before an application with no deadline may take. Either allowance will
+     * do. */
     double slowdown, slowdown_s;
     Survival survival;
 } HostGoal;

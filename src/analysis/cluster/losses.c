@@ -24,7 +24,8 @@ static bool has_lost_output(const Sharing *sharing, const Resident *resident, ui
 }
 
 /* Stages come after their parents, so one pass from the last finds all that is still needed. */
-static void mark_needed(Sharing *sharing, const Resident *resident, const Run *run, bool *is_needed) {
+static void mark_needed(Sharing *sharing, const Resident *resident, const Run *run,
+                        bool *is_needed) {
     IdMap caches = {0};
     for (uint32_t id = (uint32_t)run->stages.count; id-- > 0;) {
         const Stage *stage = &run->stages.items[id];
@@ -84,7 +85,8 @@ static void redo_running_tasks(Sharing *sharing, const bool *was_lost) {
         const Lease *lease = lease_at(sharing, item->lease);
         Resident *resident = sharing->tenants[lease->submission].resident;
         if (!item->is_live || item->task == NO_ID || !resident || resident->is_leaving ||
-            !sharing->is_lost[lease->host] || was_lost[lease->host] || lease->end_ns != sharing->now_ns)
+            !sharing->is_lost[lease->host] || was_lost[lease->host] ||
+            lease->end_ns != sharing->now_ns)
             continue;
         resident->open_redos -= item->slot == NO_ID;
         add_redo(sharing, lease->submission, (Redo){item->task, item->slot});
@@ -93,8 +95,9 @@ static void redo_running_tasks(Sharing *sharing, const bool *was_lost) {
 
 static bool loses_driver(const Sharing *sharing, uint32_t id) {
     const Tenant *tenant = &sharing->tenants[id];
-    uint32_t lease = run_executor_cores(application_of(sharing, id)->run) ? tenant->driver_lease
-                                                                          : tenant->resident->sites[0].lease;
+    uint32_t lease = run_executor_cores(application_of(sharing, id)->run)
+                         ? tenant->driver_lease
+                         : tenant->resident->sites[0].lease;
     return lease != NO_ID && sharing->is_lost[lease_at(sharing, lease)->host];
 }
 

@@ -41,11 +41,12 @@ static void add_load(Placer *placer, uint32_t resource, double load) {
 }
 
 /* The parts are those of the bytes that leave the host, and its rack. */
-static void add_traffic(Placer *placer, uint32_t id, unsigned way, double bytes_per_s, double host_part,
-                        double rack_part) {
+static void add_traffic(Placer *placer, uint32_t id, unsigned way, double bytes_per_s,
+                        double host_part, double rack_part) {
     const ClusterHost *host = &placer->list->hosts.items[id];
     bytes_per_s /= LINK_EFFICIENCY;
-    add_load(placer, host_resource(id, way), bytes_per_s * host_part / host->type->link_bytes_per_s);
+    add_load(placer, host_resource(id, way),
+             bytes_per_s * host_part / host->type->link_bytes_per_s);
     if (host->rack != NO_ID)
         add_load(placer, rack_resource(placer->list, host->rack, way),
                  bytes_per_s * rack_part / placer->list->uplinks_bytes_per_s.items[host->rack]);
@@ -59,9 +60,11 @@ static void count_instances(Placer *placer, const uint32_t *hosts, uint32_t coun
     }
 }
 
-static void load_edge_end(Placer *placer, const uint32_t *hosts, const StreamEdge *edge, unsigned way) {
+static void load_edge_end(Placer *placer, const uint32_t *hosts, const StreamEdge *edge,
+                          unsigned way) {
     const ClusterHost *all = placer->list->hosts.items;
-    uint32_t op = way == HOST_OUT ? edge->from : edge->to, peer = way == HOST_OUT ? edge->to : edge->from;
+    uint32_t op = way == HOST_OUT ? edge->from : edge->to,
+             peer = way == HOST_OUT ? edge->to : edge->from;
     const uint32_t *own = hosts_of(placer, hosts, op), *peers = hosts_of(placer, hosts, peer);
     uint32_t count = instances_of(placer, op), peer_count = instances_of(placer, peer);
     count_instances(placer, peers, peer_count, 1);
@@ -98,8 +101,8 @@ static void find_loads(Placer *placer, const uint32_t *hosts) {
     }
 }
 
-/* Fills the factor and the limit. Returns a score that is lower the better, and that also falls with
- * the loads beside the highest. */
+/* Fills the factor and the limit. Returns a score that is lower the better, and that also falls
+ * with the loads beside the highest. */
 static double weigh(Placer *placer, Placement *placement) {
     find_loads(placer, placement->hosts);
     double most = 0, powers = 0;
@@ -116,7 +119,8 @@ static double weigh(Placer *placer, Placement *placement) {
         const uint32_t *hosts = hosts_of(placer, placement->hosts, op);
         uint32_t count = instances_of(placer, op);
         for (uint32_t i = 0; i < count; i++) {
-            double busy = one->busy * one->parallelism / count / placer->list->hosts.items[hosts[i]].type->speed;
+            double busy = one->busy * one->parallelism / count /
+                          placer->list->hosts.items[hosts[i]].type->speed;
             if (busy > most) {
                 most = busy;
                 placement->op = op;
@@ -132,7 +136,9 @@ static double free_slots(const Placer *placer, uint32_t id) {
     const ClusterHost *host = &placer->list->hosts.items[id];
     if (host->lost_ns != NEVER_NS)
         return 0;
-    return placer->job->takes_slots ? MAX(floor(host->type->slots - placer->standing.slots[id] + 1e-9), 0) : INFINITY;
+    return placer->job->takes_slots
+               ? MAX(floor(host->type->slots - placer->standing.slots[id] + 1e-9), 0)
+               : INFINITY;
 }
 
 static uint32_t units_up_to(const StreamJob *job, uint32_t max_units) {
@@ -170,12 +176,15 @@ static IdArray order_hosts(Placer *placer, HostOrder order, int sign, uint32_t r
     size_t count = 0;
     for (uint32_t id = 0; keyed && id < list->hosts.count; id++) {
         const HostType *type = list->hosts.items[id].type;
-        double link = fmin(type->link_bytes_per_s, 1e12) * (1 - placer->standing.loads[host_resource(id, HOST_OUT)]);
-        double cores = 1e6 * type->speed * type->cores / type->slots * (1 - placer->standing.loads[host_resource(id, HOST_CORES)]);
+        double link = fmin(type->link_bytes_per_s, 1e12) *
+                      (1 - placer->standing.loads[host_resource(id, HOST_OUT)]);
+        double cores = 1e6 * type->speed * type->cores / type->slots *
+                       (1 - placer->standing.loads[host_resource(id, HOST_CORES)]);
         double merit = order == ORDER_LISTED ? 0 : order == ORDER_BY_LINK ? link : cores;
         bool is_first = rack != NO_ID && list->hosts.items[id].rack == rack;
         if (free_slots(placer, id) > 0)
-            keyed[count++] = (Keyed){(int64_t)(-sign * CLAMP(merit, -1e15, 1e15) - 1e16 * is_first), id};
+            keyed[count++] =
+                (Keyed){(int64_t)(-sign * CLAMP(merit, -1e15, 1e15) - 1e16 * is_first), id};
     }
     if (keyed && sort_keyed(placer->arena, keyed, count))
         for (size_t i = 0; i < count; i++)
@@ -184,14 +193,17 @@ static IdArray order_hosts(Placer *placer, HostOrder order, int sign, uint32_t r
     return ids;
 }
 
-/* Deals the units out to the first `width` hosts, and takes a further host for each that is full. */
+/* Deals the units out to the first `width` hosts, and takes a further host for each that is full.
+ */
 static void deal(Placer *placer, IdArray order, size_t width, uint32_t *hosts) {
     const StreamJob *job = placer->job;
     Heap turns = {0};
     size_t next = 0;
-    for (const StreamGroup *group = job->groups.items; group < job->groups.items + job->groups.count; group++) {
+    for (const StreamGroup *group = job->groups.items;
+         group < job->groups.items + job->groups.count; group++) {
         for (uint32_t i = 0; i < MIN(group->units, placer->max_units); i++) {
-            while (turns.count < width && next < order.count && heap_push(placer->arena, &turns, 0, (uint32_t)next))
+            while (turns.count < width && next < order.count &&
+                   heap_push(placer->arena, &turns, 0, (uint32_t)next))
                 next++;
             if (!turns.count)
                 return;
@@ -215,14 +227,16 @@ static bool try_trial(Placer *placer, int sign, Leader *leader) {
     double score = sign * weigh(placer, &trial);
     if (!(score < leader->score - 1e-9))
         return false;
-    trial.hosts = memcpy(leader->placement.hosts, placer->trial, placer->job->unit_count * sizeof(uint32_t));
+    trial.hosts =
+        memcpy(leader->placement.hosts, placer->trial, placer->job->unit_count * sizeof(uint32_t));
     *leader = (Leader){trial, score};
     return true;
 }
 
 static void try_order(Placer *placer, IdArray order, int sign, size_t max_width, Leader *leader) {
     max_width = MIN(max_width, order.count);
-    for (size_t width = 1; width <= max_width; width = MAX(MIN(width + 1 + width / 4, max_width), width + 1)) {
+    for (size_t width = 1; width <= max_width;
+         width = MAX(MIN(width + 1 + width / 4, max_width), width + 1)) {
         deal(placer, order, width, placer->trial);
         try_trial(placer, sign, leader);
     }
@@ -230,7 +244,8 @@ static void try_order(Placer *placer, IdArray order, int sign, size_t max_width,
 }
 
 /* Moves the unit to that host; if that is full, one of its units comes the other way. */
-static bool try_move(Placer *placer, const IdArray *units, uint32_t unit, uint32_t host, Leader *leader) {
+static bool try_move(Placer *placer, const IdArray *units, uint32_t unit, uint32_t host,
+                     Leader *leader) {
     const uint32_t *hosts = leader->placement.hosts;
     uint32_t there = 0, other = NO_ID;
     for (size_t i = 0; i < units->count; i++) {
@@ -265,7 +280,8 @@ static void search(Placer *placer, PlacementRule rule, Leader *leader) {
     size_t units = placer->job->unit_count;
     if (rule != PLACE_AT_BEST && placer->job->takes_slots) {
         try_order(placer, order_hosts(placer, ORDER_LISTED, 1, NO_ID), -1, 1, leader);
-        for (HostOrder order = ORDER_BY_LINK; rule == PLACE_AT_WORST && order <= ORDER_BY_CORES; order++)
+        for (HostOrder order = ORDER_BY_LINK; rule == PLACE_AT_WORST && order <= ORDER_BY_CORES;
+             order++)
             try_order(placer, order_hosts(placer, order, -1, NO_ID), -1, 1, leader);
         return;
     }
@@ -292,7 +308,8 @@ static void weigh_again(Placer *placer, Placement *placement) {
     for (size_t i = 0; i < placer->loaded.count; i++) {
         uint32_t resource = placer->loaded.items[i];
         if (1 / placer->standing.loads[resource] < placement->factor)
-            *placement = (Placement){placement->hosts, placement->max_units, 1 / placer->standing.loads[resource], resource, NO_ID};
+            *placement = (Placement){placement->hosts, placement->max_units,
+                                     1 / placer->standing.loads[resource], resource, NO_ID};
     }
 }
 
@@ -300,15 +317,21 @@ Placement *place_streams(Arena *arena, const HostList *list, StreamJobs jobs, Pl
                          StandingLoad *standing) {
     Arena scratch = {0};
     Placement *placements = ARENA_NEW(arena, Placement, jobs.count);
-    *standing = (StandingLoad){ARENA_NEW(arena, double, list->hosts.count), ARENA_NEW(arena, double, resource_count(list))};
-    Placer placer = {&scratch, list, *standing, .loads = ARENA_NEW(&scratch, double, resource_count(list)),
+    *standing = (StandingLoad){ARENA_NEW(arena, double, list->hosts.count),
+                               ARENA_NEW(arena, double, resource_count(list))};
+    Placer placer = {&scratch,
+                     list,
+                     *standing,
+                     .loads = ARENA_NEW(&scratch, double, resource_count(list)),
                      .host_counts = ARENA_NEW(&scratch, uint32_t, list->hosts.count),
                      .rack_counts = ARENA_NEW(&scratch, uint32_t, names_count(&list->racks) + 1)};
     for (size_t i = 0; i < jobs.count && !arena->exhausted && !scratch.exhausted; i++) {
         placer.job = &jobs.items[i];
         placer.max_units = find_max_units(&placer);
         placer.trial = ARENA_NEW(&scratch, uint32_t, placer.job->unit_count);
-        Leader leader = {{ARENA_NEW(arena, uint32_t, placer.job->unit_count), .resource = NO_ID, .op = NO_ID}, INFINITY};
+        Leader leader = {
+            {ARENA_NEW(arena, uint32_t, placer.job->unit_count), .resource = NO_ID, .op = NO_ID},
+            INFINITY};
         if (placer.max_units && placer.trial && leader.placement.hosts)
             search(&placer, rule, &leader);
         placements[i] = leader.placement;

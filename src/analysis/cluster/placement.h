@@ -13,9 +13,9 @@ typedef enum {
 } PlacementRule;
 
 typedef struct {
-    uint32_t *hosts;      /* by unit */
-    uint32_t max_units;   /* of each group, for want of slots; 0: the job does not run */
-    double factor;        /* the most that it can take, over its target rate; may be infinite */
+    uint32_t *hosts;       /* by unit */
+    uint32_t max_units;    /* of each group, for want of slots; 0: the job does not run */
+    double factor;         /* the most that it can take, over its target rate; may be infinite */
     uint32_t resource, op; /* which of them limits it; the other is NO_ID, or both are */
 } Placement;
 

@@ -30,7 +30,8 @@ static void find_next(Resources *resources, uint32_t id) {
     int64_t next_ns = TOURNAMENT_OUT;
     if (resource->pieces.count)
         next_ns = later(resource->read_ns,
-                        whole_ns(((double)resource->pieces.items[0].key - resource->clock_ns) / rate_of(resource)));
+                        whole_ns(((double)resource->pieces.items[0].key - resource->clock_ns) /
+                                 rate_of(resource)));
     tournament_set(&resources->next, id, next_ns);
 }
 

@@ -1,7 +1,7 @@
 /* Cores and links, each shared evenly by the pieces of work that are on it (processor sharing).
  *
- * A resource of width w with n pieces serves each at min(1, w / n). Its own clock runs at that rate,
- * so a piece's end on that clock is known when it comes, whoever joins later. */
+ * A resource of width w with n pieces serves each at min(1, w / n). Its own clock runs at that
+ * rate, so a piece's end on that clock is known when it comes, whoever joins later. */
 #pragma once
 
 #include "base/heap.h"

@@ -40,6 +40,10 @@ static inline uint32_t rack_resource(const HostList *list, uint32_t rack, unsign
     return (uint32_t)list->hosts.count * HOST_RESOURCES + 2 * rack + which - HOST_IN;
 }
 
+static inline bool is_cores_resource(const HostList *list, size_t resource) {
+    return resource < list->hosts.count * HOST_RESOURCES && resource % HOST_RESOURCES == HOST_CORES;
+}
+
 static inline size_t resource_count(const HostList *list) {
     return rack_resource(list, (uint32_t)names_count(&list->racks), HOST_IN);
 }

@@ -1,4 +1,4 @@
-/* The state of one shared replay. sharing.c moves it through time, grants.c hands out executors,
+/* The state of one shared replay. events.c moves it through time, grants.c hands out executors,
  * work_items.c runs their tasks, and losses.c takes hosts away. */
 #pragma once
 
@@ -55,7 +55,7 @@ typedef struct {
 /* An executor's start or a task: work and transfers side by side, then more work, then a wait. */
 typedef struct {
     uint32_t lease;
-    uint32_t task, slot; /* NO_ID for a start; and for a task that is not the scheduler's */
+    uint32_t task, slot;     /* NO_ID for a start; and for a task that is not the scheduler's */
     uint32_t pending, reads; /* pieces of the present step; and of input, which spans all steps */
     double work_ns, wait_ns; /* still to come */
     bool is_live;
@@ -105,7 +105,7 @@ static inline Lease *lease_at(const Sharing *sharing, uint32_t id) {
     return &sharing->outcome->leases.items[id];
 }
 
-/* sharing.c. To touch a resident brings its clock to the present, and has it act afterwards. */
+/* events.c. To touch a resident brings its clock to the present, and has it act afterwards. */
 Resident *touch_resident(Sharing *sharing, uint32_t id);
 void start_resident(Sharing *sharing, uint32_t id);
 /* Ends all its leases. */

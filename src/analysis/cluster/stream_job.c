@@ -12,7 +12,8 @@ static void number_units(Arena *arena, StreamJob *job) {
                 return;
         }
         op->group = groups[op->group];
-        job->groups.items[op->group].units = MAX(job->groups.items[op->group].units, op->parallelism);
+        job->groups.items[op->group].units =
+            MAX(job->groups.items[op->group].units, op->parallelism);
     }
     for (size_t i = 0; i < job->groups.count; i++) {
         job->groups.items[i].first_unit = job->unit_count;
@@ -39,9 +40,10 @@ static void use_measured_cpu(Arena *arena, const ScalePlan *plan, double speed, 
     double cores = window->cpu_load * window->cluster.cores * part * speed;
     for (uint32_t v = 0; v < job->operators.count; v++)
         busy += finite_or_zero(window->rates[v].busy) * window->rates[v].active;
-    for (uint32_t v = 0; cores > 0 && busy > 0 && v < job->operators.count; v++)
-        job->operators.items[v].cores =
-            cores * finite_or_zero(window->rates[v].busy) * window->rates[v].active / busy * growth_of(plan, v);
+    job->guesses_cores = !(cores > 0 && busy > 0);
+    for (uint32_t v = 0; !job->guesses_cores && v < job->operators.count; v++)
+        job->operators.items[v].cores = cores * finite_or_zero(window->rates[v].busy) *
+                                        window->rates[v].active / busy * growth_of(plan, v);
 }
 
 static void add_measured_edges(Arena *arena, const ScalePlan *plan, StreamJob *job) {
@@ -52,25 +54,29 @@ static void add_measured_edges(Arena *arena, const ScalePlan *plan, StreamJob *j
         shares[edges->items[i].from] += finite_or_zero(window->edge_shares[i]);
     for (size_t i = 0; shares && i < edges->count; i++) {
         const FlowEdge *edge = &edges->items[i];
-        double bytes_per_s = window->rates[edge->from].bytes_out_per_s * growth_of(plan, edge->from) *
-                             window->edge_shares[i] / shares[edge->from];
+        double bytes_per_s = window->rates[edge->from].bytes_out_per_s *
+                             growth_of(plan, edge->from) * window->edge_shares[i] /
+                             shares[edge->from];
         ARRAY_PUSH(arena, job->edges,
                    (StreamEdge){edge->from, edge->to, finite_or_zero(bytes_per_s),
                                 edge->partitioning == PARTITIONING_FORWARD});
     }
 }
 
-bool stream_job_of_plan(Arena *arena, const ScalePlan *plan, const uint32_t *parallelism, double speed,
-                        double pace, StreamJob *job) {
+bool stream_job_of_plan(Arena *arena, const ScalePlan *plan, const uint32_t *parallelism,
+                        double speed, double pace, StreamJob *job) {
     const Window *window = plan->window;
-    *job = (StreamJob){.name = window->job_name, .rate_per_s = plan->target_per_s, .takes_slots = true};
+    *job = (StreamJob){
+        .name = window->job_name, .rate_per_s = plan->target_per_s, .takes_slots = true};
     for (uint32_t v = 0; v < window->topology.vertices.count; v++) {
         const Vertex *vertex = &window->topology.vertices.items[v];
         uint32_t instances = MAX(parallelism[window->shares_workers ? 0 : v], 1);
         double cores = plan->operators[v].load_per_s / window->rates[v].true_rate;
-        if (!ARRAY_PUSH(arena, job->operators,
-                        (StreamOperator){vertex->name, instances, vertex->slot_group, pace * finite_or_zero(cores),
-                                         pace * finite_or_zero(plan_utilization(plan, v, instances))}))
+        if (!ARRAY_PUSH(
+                arena, job->operators,
+                (StreamOperator){vertex->name, instances, vertex->slot_group,
+                                 pace * finite_or_zero(cores),
+                                 pace * finite_or_zero(plan_utilization(plan, v, instances))}))
             return false;
     }
     use_measured_cpu(arena, plan, speed, job);
@@ -89,12 +95,14 @@ bool stream_job_of_flow(Arena *arena, const Flow *flow, const FlowGraph *graph, 
         double cores = volumes.in[i] * known_or(op->cost_s, 0);
         double busy = (cores + volumes.in[i] * known_or(op->wait_s, 0)) / flow_copies(op);
         job->rate_per_s += flow_is_source(graph, i) ? volumes.in[i] : 0;
-        ARRAY_PUSH(arena, job->operators, (StreamOperator){op->name, flow_copies(op), i, cores, busy});
+        ARRAY_PUSH(arena, job->operators,
+                   (StreamOperator){op->name, flow_copies(op), i, cores, busy});
     }
     for (size_t i = 0; i < flow->edges.count; i++) {
         const FlowEdge *edge = &flow->edges.items[i];
         double bytes = known_or(flow->operators.items[edge->from].record_bytes, 0);
-        ARRAY_PUSH(arena, job->edges, (StreamEdge){edge->from, edge->to, volumes.carried[i] * bytes, false});
+        ARRAY_PUSH(arena, job->edges,
+                   (StreamEdge){edge->from, edge->to, volumes.carried[i] * bytes, false});
     }
     if (!arena->exhausted)
         number_units(arena, job);

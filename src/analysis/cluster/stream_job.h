@@ -31,16 +31,18 @@ typedef struct {
     ARRAY(StreamEdge) edges;
     ARRAY(StreamGroup) groups;
     uint32_t unit_count;
-    bool takes_slots; /* one for each unit, and its engine places them; a flow's copies are threads */
-    bool can_shrink;  /* it runs on with fewer slots than it asks for */
+    bool takes_slots; /* one for each unit, and its engine places them; a flow's copies are threads
+                       */
+    bool guesses_cores; /* from busy time, which may be waiting */
+    bool can_shrink;    /* it runs on with fewer slots than it asks for */
 } StreamJob;
 
 typedef ARRAY(StreamJob) StreamJobs;
 
-/* `speed` is that of the cores that it was measured on, and `pace` that times the part of one that a
- * thread could have. Both return false if memory runs out. */
-bool stream_job_of_plan(Arena *arena, const ScalePlan *plan, const uint32_t *parallelism, double speed,
-                        double pace, StreamJob *job);
+/* `speed` is that of the cores that it was measured on, and `pace` that times the part of one that
+ * a thread could have. Both return false if memory runs out. */
+bool stream_job_of_plan(Arena *arena, const ScalePlan *plan, const uint32_t *parallelism,
+                        double speed, double pace, StreamJob *job);
 bool stream_job_of_flow(Arena *arena, const Flow *flow, const FlowGraph *graph, StreamJob *job);
 void stream_job_scale(StreamJob *job, double factor);
 /* Whether some edge's bytes are known. */

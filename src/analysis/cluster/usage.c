@@ -5,7 +5,9 @@
 
 static void spread(double *steps, int64_t step_ns, int64_t start_ns, int64_t end_ns, double slots) {
     for (int64_t i = start_ns / step_ns; i < TIMELINE_STEPS && i * step_ns < end_ns; i++)
-        steps[i] += slots * (double)(MIN(end_ns - i * step_ns, step_ns) - MAX(start_ns - i * step_ns, 0)) / (double)step_ns;
+        steps[i] += slots *
+                    (double)(MIN(end_ns - i * step_ns, step_ns) - MAX(start_ns - i * step_ns, 0)) /
+                    (double)step_ns;
 }
 
 void slot_history_fill(const CaseOutcome *outcome, int64_t step_ns, SlotHistory *history) {
@@ -36,7 +38,8 @@ static Footprint smallest_executor(const SharedOutcome *shared) {
     for (size_t i = 0; i < shared->leases.count; i++) {
         const Lease *lease = &shared->leases.items[i];
         if (lease->executor != NO_ID)
-            smallest = (Footprint){MIN(smallest.slots, lease->request.slots), MIN(smallest.bytes, lease->request.bytes)};
+            smallest = (Footprint){MIN(smallest.slots, lease->request.slots),
+                                   MIN(smallest.bytes, lease->request.bytes)};
     }
     return smallest;
 }
@@ -48,24 +51,30 @@ bool hosts_sum_up(const CaseOutcome *outcome, HostOutlook *hosts) {
     HostTally *tallies = ARENA_NEW(&scratch, HostTally, outcome->list.hosts.count);
     Keyed *changes = ARENA_NEW(&scratch, Keyed, count);
     for (uint32_t i = 0; changes && i < count; i++)
-        changes[i] = (Keyed){i % 2 ? shared->leases.items[i / 2].end_ns : shared->leases.items[i / 2].start_ns, i};
+        changes[i] = (Keyed){
+            i % 2 ? shared->leases.items[i / 2].end_ns : shared->leases.items[i / 2].start_ns, i};
     bool is_sorted = tallies && changes && sort_keyed(&scratch, changes, count);
     for (size_t i = 0; i < outcome->list.hosts.count; i++) {
         const HostType *type = outcome->list.hosts.items[i].type;
-        hosts[i] = (HostOutlook){outcome->standing.slots[i] / type->slots, 0 / type->memory_bytes, 0};
+        hosts[i] =
+            (HostOutlook){outcome->standing.slots[i] / type->slots, 0 / type->memory_bytes, 0};
     }
     Footprint smallest = smallest_executor(shared);
     for (size_t i = 0; is_sorted && i < count; i++) {
         const Lease *lease = &shared->leases.items[changes[i].id / 2];
         const HostType *type = outcome->list.hosts.items[lease->host].type;
         HostTally *tally = &tallies[lease->host];
-        double passed_ns = (double)(changes[i].key - tally->since_ns), sign = changes[i].id % 2 ? -1 : 1;
+        double passed_ns = (double)(changes[i].key - tally->since_ns),
+               sign = changes[i].id % 2 ? -1 : 1;
         Footprint room = {type->slots - outcome->standing.slots[lease->host] - tally->held.slots,
                           type->memory_bytes - tally->held.bytes};
-        hosts[lease->host].slots += tally->held.slots / type->slots * passed_ns / (double)MAX(shared->end_ns, 1);
-        hosts[lease->host].memory += tally->held.bytes / type->memory_bytes * passed_ns / (double)MAX(shared->end_ns, 1);
+        hosts[lease->host].slots +=
+            tally->held.slots / type->slots * passed_ns / (double)MAX(shared->end_ns, 1);
+        hosts[lease->host].memory +=
+            tally->held.bytes / type->memory_bytes * passed_ns / (double)MAX(shared->end_ns, 1);
         hosts[lease->host].slots_full_s += request_fits(smallest, room) ? 0 : passed_ns / 1e9;
-        *tally = (HostTally){{tally->held.slots + sign * lease->request.slots, tally->held.bytes + sign * lease->request.bytes},
+        *tally = (HostTally){{tally->held.slots + sign * lease->request.slots,
+                              tally->held.bytes + sign * lease->request.bytes},
                              changes[i].key};
     }
     arena_free(&scratch);

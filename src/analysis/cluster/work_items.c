@@ -21,7 +21,9 @@ static const HostType *type_of(const Sharing *sharing, uint32_t host) {
 static uint32_t new_item(Sharing *sharing, WorkItem item) {
     item.is_live = true;
     if (!sharing->spare_items.count)
-        return ARRAY_PUSH(&sharing->arena, sharing->work_items, item) ? (uint32_t)sharing->work_items.count - 1 : NO_ID;
+        return ARRAY_PUSH(&sharing->arena, sharing->work_items, item)
+                   ? (uint32_t)sharing->work_items.count - 1
+                   : NO_ID;
     uint32_t id = sharing->spare_items.items[--sharing->spare_items.count];
     sharing->work_items.items[id] = item;
     return id;
@@ -66,7 +68,8 @@ static void take_next_step(Sharing *sharing, uint32_t id) {
         item->work_ns = 0;
     } else if (is_wanted && item->wait_ns >= 0) {
         item->pending++;
-        set_timer(sharing, later(sharing->now_ns, (int64_t)MIN(item->wait_ns, 0x1p61)), TIMER_PIECE, 2 * id);
+        set_timer(sharing, later(sharing->now_ns, (int64_t)MIN(item->wait_ns, 0x1p61)), TIMER_PIECE,
+                  2 * id);
         item->wait_ns = -1;
     } else if (!item->reads) {
         item->is_live = false;
@@ -86,15 +89,17 @@ void start_executor(Sharing *sharing, uint32_t lease_id) {
     const Lease *lease = lease_at(sharing, lease_id);
     const Application *application = application_of(sharing, lease->submission);
     double factor = 1 + START_DOUBT * sharing->scenario.lean;
-    uint32_t id = new_item(
-        sharing, (WorkItem){lease_id, NO_ID, NO_ID,
-                            .work_ns = factor * application->start_cpu_ns / type_of(sharing, lease->host)->speed,
-                            .wait_ns = factor * MAX(application->start_wait_ns, 0)});
+    uint32_t id =
+        new_item(sharing, (WorkItem){lease_id, NO_ID, NO_ID,
+                                     .work_ns = factor * application->start_cpu_ns /
+                                                type_of(sharing, lease->host)->speed,
+                                     .wait_ns = factor * MAX(application->start_wait_ns, 0)});
     if (id != NO_ID)
         take_next_step(sharing, id);
 }
 
-static void find_holders(Resident *resident, const Run *run, const Stage *stage, StageInput *input) {
+static void find_holders(Resident *resident, const Run *run, const Stage *stage,
+                         StageInput *input) {
     Arena *arena = &resident->replay.arena;
     for (uint32_t i = 0; stage->shuffle_read_bytes && i < stage->parent_count; i++) {
         Range tasks = stage_after(run, stage, i)->tasks;
@@ -104,7 +109,8 @@ static void find_holders(Resident *resident, const Run *run, const Stage *stage,
     }
     Keyed *holders = input->holders.items;
     size_t count = 0;
-    input->total = sort_keyed(arena, holders, input->holders.count) ? (uint32_t)input->holders.count : 0;
+    input->total =
+        sort_keyed(arena, holders, input->holders.count) ? (uint32_t)input->holders.count : 0;
     for (size_t i = 0; i < input->total; i++) {
         if (count && holders[count - 1].key == holders[i].key)
             holders[count - 1].id++;
@@ -114,8 +120,8 @@ static void find_holders(Resident *resident, const Run *run, const Stage *stage,
     input->holders.count = count;
 }
 
-static StageInput *input_of(const Sharing *sharing, const Application *application, Resident *resident,
-                            uint32_t stage) {
+static StageInput *input_of(const Sharing *sharing, const Application *application,
+                            Resident *resident, uint32_t stage) {
     StageInput *input = &resident->inputs[stage];
     if (input->work > 0)
         return input;
@@ -136,7 +142,8 @@ typedef struct {
     double least_ns; /* that is worth simulating */
 } Reader;
 
-static void transfer(Sharing *sharing, Reader reader, uint32_t resource, double bytes, double bytes_per_s) {
+static void transfer(Sharing *sharing, Reader reader, uint32_t resource, double bytes,
+                     double bytes_per_s) {
     double work_ns = 1e9 * bytes / (bytes_per_s * LINK_EFFICIENCY);
     if (work_ns > reader.least_ns)
         add_piece(sharing, reader.piece, resource, work_ns);
@@ -148,11 +155,13 @@ static void cross_rack(Sharing *sharing, Reader reader, uint32_t host, unsigned 
     const HostList *list = sharing->scenario.list;
     uint32_t rack = list->hosts.items[host].rack;
     if (rack != NO_ID)
-        transfer(sharing, reader, rack_resource(list, rack, way), bytes, list->uplinks_bytes_per_s.items[rack]);
+        transfer(sharing, reader, rack_resource(list, rack, way), bytes,
+                 list->uplinks_bytes_per_s.items[rack]);
 }
 
 static void receive(Sharing *sharing, Reader reader, double bytes, double foreign_bytes) {
-    transfer(sharing, reader, host_resource(reader.host, HOST_IN), bytes, type_of(sharing, reader.host)->link_bytes_per_s);
+    transfer(sharing, reader, host_resource(reader.host, HOST_IN), bytes,
+             type_of(sharing, reader.host)->link_bytes_per_s);
     cross_rack(sharing, reader, reader.host, HOST_IN, foreign_bytes);
 }
 
@@ -160,7 +169,9 @@ static void fetch_shuffle(Sharing *sharing, Reader reader, StageInput *input, do
     const ClusterHost *hosts = sharing->scenario.list->hosts.items;
     const Keyed *holders = input->holders.items;
     size_t all = input->holders.count, own = keyed_first_from(holders, all, reader.host), count = 0;
-    bytes *= own < all && holders[own].key == reader.host ? 1 - (double)holders[own].id / input->total : 1;
+    bytes *= own < all && holders[own].key == reader.host
+                 ? 1 - (double)holders[own].id / input->total
+                 : 1;
     Keyed sources[MAX_SOURCES];
     double weight = 0, foreign_bytes = 0;
     for (size_t tried = 0; tried < all && count < MAX_SOURCES; tried++) {
@@ -171,7 +182,8 @@ static void fetch_shuffle(Sharing *sharing, Reader reader, StageInput *input, do
     for (size_t i = 0; i < count; i++) {
         uint32_t host = (uint32_t)sources[i].key;
         double part_bytes = bytes * sources[i].id / weight;
-        transfer(sharing, reader, host_resource(host, HOST_OUT), part_bytes, hosts[host].type->link_bytes_per_s);
+        transfer(sharing, reader, host_resource(host, HOST_OUT), part_bytes,
+                 hosts[host].type->link_bytes_per_s);
         if (hosts[host].rack == hosts[reader.host].rack)
             continue;
         cross_rack(sharing, reader, host, HOST_OUT, part_bytes);
@@ -181,9 +193,11 @@ static void fetch_shuffle(Sharing *sharing, Reader reader, StageInput *input, do
 }
 
 /* Of the recorded wait for a shuffle, what the links that are simulated do not account for. */
-static double other_fetch_ns(const Sharing *sharing, const Application *application, uint32_t at, uint32_t host) {
+static double other_fetch_ns(const Sharing *sharing, const Application *application, uint32_t at,
+                             uint32_t host) {
     const Task *task = replay_task(&application->replay, at);
-    double link_ns = 1e9 * (task->read_bytes - task->input_bytes) / application->recorded_link_bytes_per_s;
+    double link_ns =
+        1e9 * (task->read_bytes - task->input_bytes) / application->recorded_link_bytes_per_s;
     double wait_ns = application->workload.fetch_ns[at];
     if (isnan(type_of(sharing, host)->link_bytes_per_s))
         return wait_ns;
@@ -207,17 +221,21 @@ static void price_task(Sharing *sharing, const StageInput *input, WorkItem *item
     id_map_put(&resident->replay.arena, &resident->begun, id_pair(stage, item->lease), begun);
     bool is_first = begun < application->executor_slots;
     double pace = application->paces[at];
-    double own_ns = application->workload.steady_ns[at] * input->work +
-                    other_fetch_ns(sharing, application, at, lease->host) * sharing->scenario.data_scale;
-    double beside_ns = costs->launch_ns + (is_first ? costs->first_ns : 0) +
-                       (is_first && !resident->sites[lease->executor].is_warm ? application->cold_ns : 0);
+    double own_ns =
+        application->workload.steady_ns[at] * input->work +
+        other_fetch_ns(sharing, application, at, lease->host) * sharing->scenario.data_scale;
+    double beside_ns =
+        costs->launch_ns + (is_first ? costs->first_ns : 0) +
+        (is_first && !resident->sites[lease->executor].is_warm ? application->cold_ns : 0);
     /* The more of its time a task computes, the more a slower host costs it. */
     const HostType *type = type_of(sharing, lease->host);
     Lean lean = sharing->scenario.lean;
     bool is_slower = type->speed * MIN(type->cores, 1) < pace;
-    double computing = lean == LEAN_LIKELY ? costs->computing
-                       : is_slower == (lean == LEAN_CAUTIOUS) ? 1 : costs->least_computing;
-    double noise = lean == LEAN_LIKELY ? 1 : 1 + noise_of(sharing, application->run, costs->computing);
+    double computing = lean == LEAN_LIKELY                    ? costs->computing
+                       : is_slower == (lean == LEAN_CAUTIOUS) ? 1
+                                                              : costs->least_computing;
+    double noise =
+        lean == LEAN_LIKELY ? 1 : 1 + noise_of(sharing, application->run, costs->computing);
     noise = lean == LEAN_HOPEFUL ? 1 / noise : noise;
     item->work_ns = noise * computing * (own_ns * pace + beside_ns) / type->speed;
     item->wait_ns = noise * (1 - computing) * (own_ns + beside_ns / costs->pace);
@@ -233,7 +251,8 @@ void start_task(Sharing *sharing, uint32_t id, Redo order, uint32_t executor) {
     uint32_t own = new_item(sharing, priced);
     if (own == NO_ID)
         return;
-    Reader reader = {2 * own, lease_at(sharing, priced.lease)->host, NEGLIGIBLE_PART * (priced.work_ns + priced.wait_ns)};
+    Reader reader = {2 * own, lease_at(sharing, priced.lease)->host,
+                     NEGLIGIBLE_PART * (priced.work_ns + priced.wait_ns)};
     Lean lean = sharing->scenario.lean;
     double scale = sharing->scenario.data_scale;
     if (input->total)
@@ -242,7 +261,8 @@ void start_task(Sharing *sharing, uint32_t id, Redo order, uint32_t executor) {
     WorkItem *item = &sharing->work_items.items[own];
     if (item->pending && lean != LEAN_CAUTIOUS) {
         item->work_ns = lean == LEAN_LIKELY ? priced.work_ns / 2 : 0;
-        add_piece(sharing, reader.piece, host_resource(reader.host, HOST_CORES), priced.work_ns - item->work_ns);
+        add_piece(sharing, reader.piece, host_resource(reader.host, HOST_CORES),
+                  priced.work_ns - item->work_ns);
     }
     StorageKind storage = sharing->scenario.list->cluster->storage;
     reader.piece++;

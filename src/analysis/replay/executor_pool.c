@@ -23,7 +23,8 @@ static void begin_idling(ExecutorPool *pool, uint32_t id) {
 /* An executor that is starting is not called off. */
 static void make_requests(ExecutorPool *pool) {
     const Allocation *rules = pool->manager.rules;
-    while (!pool->is_shared && pool->present + pool->arrivals.count < pool->manager.target && !pool->arena->exhausted) {
+    while (!pool->is_shared && pool->present + pool->arrivals.count < pool->manager.target &&
+           !pool->arena->exhausted) {
         size_t request = pool->requests++;
         int64_t start_ns = request < rules->starts_ns.count ? rules->starts_ns.items[request]
                                                             : rules->median_start_ns;
@@ -106,8 +107,9 @@ void executor_pool_advance(ExecutorPool *pool, int64_t time_ns) {
 }
 
 void executor_pool_start_shared(Arena *arena, const Allocation *rules, uint32_t executor_slots,
-                         uint32_t max, ExecutorPool *pool) {
-    *pool = (ExecutorPool){.arena = arena, .is_shared = true,
+                                uint32_t max, ExecutorPool *pool) {
+    *pool = (ExecutorPool){.arena = arena,
+                           .is_shared = true,
                            .manager = manager_start(rules, executor_slots, max),
                            .executors = ARENA_NEW(arena, PooledExecutor, max)};
     for (uint32_t id = max; id-- > 0;)

@@ -154,11 +154,11 @@ static double held_core_s(const ReplayState *sim) {
 void replay_state_start(const Replay *replay, ReplayScenario scenario, ReplayState *sim) {
     const Run *run = replay->run;
     *sim = (ReplayState){.replay = replay,
-                       .scenario = scenario,
-                       .last_job = NO_ID,
-                       .first_stage = (uint32_t)run->jobs.count,
-                       .first_gate = (uint32_t)(run->jobs.count + run->stages.count),
-                       .hosts = contention_hosts(run, scenario.cores)};
+                         .scenario = scenario,
+                         .last_job = NO_ID,
+                         .first_stage = (uint32_t)run->jobs.count,
+                         .first_gate = (uint32_t)(run->jobs.count + run->stages.count),
+                         .hosts = contention_hosts(run, scenario.cores)};
     sim->nodes = ARENA_NEW(&sim->arena, NodeState, replay->nodes.count);
     sim->pools = ARENA_NEW(&sim->arena, Pool, replay->pool_count);
     sim->next_due = ARENA_NEW(&sim->arena, uint32_t, replay->task_count);

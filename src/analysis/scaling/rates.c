@@ -254,11 +254,12 @@ static double mean_member(const Window *windows, size_t count, size_t vertex, si
 }
 
 bool rates_mean(Arena *arena, const Window *windows, size_t count, Window *mean) {
-    static const size_t members[] = {offsetof(Rates, in_per_s),    offsetof(Rates, out_per_s),
-                                     offsetof(Rates, true_rate),   offsetof(Rates, selectivity),
-                                     offsetof(Rates, busy),        offsetof(Rates, blocked),
-                                     offsetof(Rates, peak_busy),   offsetof(Rates, unblocked_per_s),
-                                     offsetof(Rates, stated_per_s), offsetof(Rates, bytes_out_per_s)};
+    static const size_t members[] = {
+        offsetof(Rates, in_per_s),     offsetof(Rates, out_per_s),
+        offsetof(Rates, true_rate),    offsetof(Rates, selectivity),
+        offsetof(Rates, busy),         offsetof(Rates, blocked),
+        offsetof(Rates, peak_busy),    offsetof(Rates, unblocked_per_s),
+        offsetof(Rates, stated_per_s), offsetof(Rates, bytes_out_per_s)};
     const Window *last = &windows[count - 1];
     *mean = *last;
     mean->rates = ARENA_NEW(arena, Rates, last->topology.vertices.count);

@@ -36,13 +36,28 @@ static void warn_about_logs(Answer *answer, const Outlook *outlook) {
             percent_text(misfit).text);
 }
 
+static void warn_about_stream(Answer *answer, const Outlook *outlook, size_t index) {
+    const StreamJob *job = &outlook->after->streams.items[index];
+    const Placement *placement = &outlook->likely.placements[index];
+    bool spans_hosts = false;
+    for (uint32_t i = 1; placement->max_units && i < job->unit_count; i++)
+        spans_hosts |= placement->hosts[i] != placement->hosts[0];
+    if (spans_hosts && cluster_has_links(&outlook->after->cluster) && !stream_job_knows_bytes(job))
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "the bytes that %s sends are not known, so a link may limit it",
+                            job->name);
+    if (job->guesses_cores && outlook->streams[index].low < 1 &&
+        is_cores_resource(&outlook->likely.list, placement->resource))
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "the CPU time of %s was not measured, so all its busy time counts, "
+                            "although it may be waiting",
+                            job->name);
+}
+
 static void warn_about_case(Answer *answer, const Outlook *outlook) {
     const ClusterCase *after = outlook->after;
-    for (size_t i = 0; cluster_has_links(&after->cluster) && i < after->streams.count; i++)
-        if (!stream_job_knows_bytes(&after->streams.items[i]))
-            warnings_add_caveat(&answer->arena, &answer->warnings,
-                                "the bytes that %s sends are not known, so a link may limit it",
-                                after->streams.items[i].name);
+    for (size_t i = 0; i < after->streams.count; i++)
+        warn_about_stream(answer, outlook, i);
     for (size_t i = 0; i < after->losses.count; i++)
         if (after->losses.items[i].time_ns > outlook->likely.shared.end_ns)
             warnings_add(&answer->arena, &answer->warnings,

@@ -4,10 +4,7 @@
 #include "analysis/cluster/recorded.h"
 #include "analysis/cluster/stream_job.h"
 #include "app/answer.h"
-
-/* With no --cluster, the hosts are those that the logs name. */
-bool asks_about_cluster(const Options *options);
-Uses cluster_methods(const Job *job, const Options *options);
+#include "app/cluster_question.h"
 
 static inline bool reads_folders_whole(const Options *options) {
     return asks_about_cluster(options) || options->cluster.shows_hosts ||

@@ -154,9 +154,12 @@ static bool read_cluster(Connection *connection, ClusterStatus *cluster, Error *
         cores += node_number(node_member(worker, "hardware"), "cpuCores");
     }
     *cluster =
-        (ClusterStatus){node_number(slots, "slots-total"), node_number(slots, "slots-available"),
+        (ClusterStatus){node_number(slots, "slots-total"),
+                        node_number(slots, "slots-available"),
                         cores > 0 ? node_number(node_child(time, 0), "sum") / 1e9 / cores : NAN,
-                        node_number(slots, "taskmanagers"), NAN, cores};
+                        node_number(slots, "taskmanagers"),
+                        NAN,
+                        cores};
     if (!(cluster->free_slots >= 0 && cluster->free_slots <= INT32_MAX))
         cluster->free_slots = NAN;
     arena_free(&scratch);

@@ -35,7 +35,8 @@ static void keep_settings(Arena *arena, const JsonNode *configuration, JobSettin
             if (!*prefixes[i])
                 keep_switch(arena, whole, value, settings);
             if (slice_starts_with(whole, prefixes[i]) &&
-                (slice_starts_with(key, "job.autoscaler.") || slice_is(key, "scheduler-mode") || slice_is(key, "jobmanager.scheduler")))
+                (slice_starts_with(key, "job.autoscaler.") || slice_is(key, "scheduler-mode") ||
+                 slice_is(key, "jobmanager.scheduler")))
                 ARRAY_PUSH(arena, *settings,
                            (JobSetting){arena_copy(arena, key),
                                         secrets_masked(arena, slice_trim(slice_of(value)))});

@@ -361,7 +361,8 @@ static void keep_texts(Record *record) {
                                &all->pool,           &all->description,   &all->stream,
                                &all->batch,          &all->result,        &all->master,
                                &all->scheduler_mode, &all->application,   &all->task_cores,
-                               &all->task_gpus,      &all->executor_gpus, &all->attempt, &all->queue, &all->deploy_mode, &all->driver_pod};
+                               &all->task_gpus,      &all->executor_gpus, &all->attempt,
+                               &all->queue,          &all->deploy_mode,   &all->driver_pod};
         for (size_t i = 0; i < COUNT_OF(properties); i++)
             *properties[i] = keep(record->arena, *properties[i]);
         keep_settings(record);

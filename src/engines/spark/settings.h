@@ -14,8 +14,8 @@
     ROW(SETTING_SPECULATION, "spark.speculation", SWITCH, "false")                                 \
     ROW(SETTING_TASK_CORES, "spark.task.cpus", NUMBER, "1")                                        \
     ROW(SETTING_LOCALITY_WAIT, "spark.locality.wait", MILLISECONDS, "3s")                          \
-    ROW(SETTING_NETWORK_TIMEOUT, "spark.network.timeout", SECONDS, "120s") \
-    ROW(SETTING_DRIVER_CORES, "spark.driver.cores", NUMBER, "1") \
+    ROW(SETTING_NETWORK_TIMEOUT, "spark.network.timeout", SECONDS, "120s")                         \
+    ROW(SETTING_DRIVER_CORES, "spark.driver.cores", NUMBER, "1")                                   \
     ROW(SETTING_DRIVER_HEAP, "spark.driver.memory", MEBIBYTES, "1g")                               \
     ROW(SETTING_EXECUTOR_HEAP, "spark.executor.memory", MEBIBYTES, "1g")                           \
     ROW(SETTING_EXECUTOR_OVERHEAD, "spark.executor.memoryOverhead", MEBIBYTES, NULL)               \

@@ -69,11 +69,12 @@ static bool read_parts(Arena *arena, Source *source, Cluster *cluster, Warnings 
     if (arena->exhausted || reader.document.scratch.exhausted)
         read = error_no_memory(error);
     arena_free(&reader.document.scratch);
-    return read && (cluster->types.count ||
-                    error_set(error,
-                              "%s: names no host that takes work; of YARN, give the answers of both "
-                              "/ws/v1/cluster/nodes and /ws/v1/cluster/scheduler",
-                              source_name(source)));
+    return read &&
+           (cluster->types.count ||
+            error_set(error,
+                      "%s: names no host that takes work; of YARN, give the answers of both "
+                      "/ws/v1/cluster/nodes and /ws/v1/cluster/scheduler",
+                      source_name(source)));
 }
 
 bool read_cluster_with_warnings(Arena *arena, const char *path, Cluster *cluster,

@@ -22,7 +22,8 @@ static bool read_requests(Document *document, const YamlNode *map, Requests *req
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const YamlNode *node = member_at(map, keys[i]);
         if (isnan(*values[i] = node ? units_value(text_at(node, ""), quantity_units) : 0))
-            return document_fail(document, node, "%s: is no quantity, such as 3920m or 16Gi", keys[i]);
+            return document_fail(document, node, "%s: is no quantity, such as 3920m or 16Gi",
+                                 keys[i]);
     }
     return true;
 }
@@ -39,14 +40,14 @@ static Requests max_of(Requests a, Requests b) {
 static bool add_pod(Document *document, const YamlNode *pod, Requests *taken) {
     Requests running = {0}, starting = {0}, one = {0};
     const YamlNode *container;
-    FOR_ITEMS(container, pod, "spec initContainers") {
+    FOR_ITEMS (container, pod, "spec initContainers") {
         if (!read_requests(document, member_at(container, "resources requests"), &one))
             return false;
         starting = max_of(starting, sum_of(running, one));
         if (slice_is(text_at(container, "restartPolicy"), "Always"))
             running = sum_of(running, one);
     }
-    FOR_ITEMS(container, pod, "spec containers") {
+    FOR_ITEMS (container, pod, "spec containers") {
         if (!read_requests(document, member_at(container, "resources requests"), &one))
             return false;
         running = sum_of(running, one);
@@ -69,16 +70,18 @@ static bool takes_room(const YamlNode *pod) {
 static bool takes_pods(const YamlNode *node) {
     bool takes = !slice_is(text_at(node, "spec unschedulable"), "true");
     const YamlNode *item;
-    FOR_ITEMS(item, node, "status conditions") {
-        takes &= !slice_is(text_at(item, "type"), "Ready") || slice_is(text_at(item, "status"), "True");
+    FOR_ITEMS (item, node, "status conditions") {
+        takes &=
+            !slice_is(text_at(item, "type"), "Ready") || slice_is(text_at(item, "status"), "True");
     }
-    FOR_ITEMS(item, node, "spec taints") {
+    FOR_ITEMS (item, node, "spec taints") {
         takes &= slice_is(text_at(item, "effect"), "PreferNoSchedule");
     }
     return takes;
 }
 
-static bool add_node(ClusterReader *reader, const YamlNode *node, Requests taken, Listing *left_out) {
+static bool add_node(ClusterReader *reader, const YamlNode *node, Requests taken,
+                     Listing *left_out) {
     Document *document = &reader->document;
     Slice name = text_at(node, "metadata name");
     Slice kind = text_at(node, "metadata labels node.kubernetes.io/instance-type");
@@ -87,7 +90,8 @@ static bool add_node(ClusterReader *reader, const YamlNode *node, Requests taken
     if (!read_requests(document, member_at(node, "status allocatable"), &all))
         return false;
     if (!name.length || all.cores > LIMIT_CORES)
-        return document_fail(document, node, "a node needs a name, and at most %d cores", LIMIT_CORES);
+        return document_fail(document, node, "a node needs a name, and at most %d cores",
+                             LIMIT_CORES);
     HostType type = host_type_new(kind.length ? kind.bytes : "node", all.cores);
     type.rack = zone.length ? zone.bytes : NULL;
     type.slots = round((all.cores - taken.cores) * 1000) / 1000;
@@ -106,7 +110,7 @@ static bool add_nodes(ClusterReader *reader, const YamlNode *root, const Names *
     /* The API's own list does not repeat the kind in its items. */
     bool has_only_nodes = slice_is(text_at(root, "kind"), "NodeList");
     const YamlNode *item;
-    FOR_ITEMS(item, root, "items") {
+    FOR_ITEMS (item, root, "items") {
         uint32_t id = names_find(hosts, text_at(item, "metadata name"));
         if ((has_only_nodes || slice_is(text_at(item, "kind"), "Node")) &&
             !add_node(reader, item, id == NO_ID ? (Requests){0} : taken[id], left_out))
@@ -119,9 +123,10 @@ bool read_kubernetes_nodes(ClusterReader *reader) {
     Document *document = &reader->document;
     const YamlNode *root = document->root, *item;
     Names hosts = {0};
-    Requests *taken = ARENA_NEW(&document->scratch, Requests, list_length(member_at(root, "items")));
+    Requests *taken =
+        ARENA_NEW(&document->scratch, Requests, list_length(member_at(root, "items")));
     bool has_pods = false;
-    FOR_ITEMS(item, root, "items") {
+    FOR_ITEMS (item, root, "items") {
         has_pods |= slice_is(text_at(item, "kind"), "Pod");
         uint32_t id = takes_room(item)
                           ? names_intern(&document->scratch, &hosts, text_at(item, "spec nodeName"))

@@ -201,7 +201,8 @@ bool read_own_cluster(Document *document, Cluster *cluster) {
     if (!cluster->types.count || cluster_host_count(cluster) > LIMIT_HOSTS)
         return document_fail(document, top.hosts, "a cluster has 1 to %d hosts", LIMIT_HOSTS);
     cluster->memory_step_bytes = top.memory_step_bytes;
-    return read_storage(document, top.storage, cluster) && read_racks(document, top.racks, cluster) &&
+    return read_storage(document, top.storage, cluster) &&
+           read_racks(document, top.racks, cluster) &&
            read_queues(document, top.queues, &queues, cluster) &&
            read_rules(document, top.applications, &queues, cluster) &&
            read_scheduler(document, top.scheduler, cluster);

@@ -24,7 +24,8 @@ static inline const YamlNode *member_at(const YamlNode *node, const char *path) 
         const YamlNode *map = node;
         node = NULL;
         for (size_t i = 0; !node && map->kind == YAML_MAP && i < map->children.count; i += 2)
-            node = slice_equals(map->children.items[i]->text, key) ? map->children.items[i + 1] : NULL;
+            node =
+                slice_equals(map->children.items[i]->text, key) ? map->children.items[i + 1] : NULL;
     }
     return node;
 }

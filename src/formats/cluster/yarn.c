@@ -21,7 +21,7 @@ bool read_yarn_nodes(ClusterReader *reader) {
     Document *document = &reader->document;
     size_t left_out = 0;
     const YamlNode *node;
-    FOR_ITEMS(node, document->root, "nodes node") {
+    FOR_ITEMS (node, document->root, "nodes node") {
         if (!slice_is(text_at(node, "state"), "RUNNING")) {
             left_out++;
             continue;
@@ -29,16 +29,18 @@ bool read_yarn_nodes(ClusterReader *reader) {
         Slice name = text_at(node, "nodeHostName"), rack = text_at(node, "rack");
         HostType type = host_type_new("node", number_at(node, "usedVirtualCores") +
                                                   number_at(node, "availableVirtualCores"));
-        type.memory_bytes = (number_at(node, "usedMemoryMB") + number_at(node, "availMemoryMB")) * 0x1p20;
-        if (!name.length || !(type.cores >= 1 && type.cores <= LIMIT_CORES && type.memory_bytes >= 0x1p20))
+        type.memory_bytes =
+            (number_at(node, "usedMemoryMB") + number_at(node, "availMemoryMB")) * 0x1p20;
+        if (!name.length ||
+            !(type.cores >= 1 && type.cores <= LIMIT_CORES && type.memory_bytes >= 0x1p20))
             return document_fail(document, node, "a running node lacks its name, cores or memory");
         slice_take(&rack, "/");
         type.rack = rack.length && !slice_is(rack, "default-rack") ? rack.bytes : NULL;
         cluster_add_host(document->arena, reader->cluster, &reader->shapes, type, name.bytes);
     }
     if (left_out)
-        warnings_add(document->arena, reader->warnings, "left out %zu node%s that YARN does not use",
-                     left_out, plural(left_out));
+        warnings_add(document->arena, reader->warnings,
+                     "left out %zu node%s that YARN does not use", left_out, plural(left_out));
     if (reader->cluster->memory_step_bytes == 0)
         reader->cluster->memory_step_bytes = USUAL_STEP_BYTES;
     return true;
@@ -75,7 +77,8 @@ bool read_yarn_scheduler(ClusterReader *reader) {
     bool is_fair = slice_is(type, "fairScheduler");
     const YamlNode *root = is_fair ? member_at(info, "rootQueue") : info;
     if (!root || !(is_fair || slice_is(type, "capacityScheduler")))
-        return document_fail(document, info, "weir knows YARN's capacity, fair and FIFO schedulers");
+        return document_fail(document, info,
+                             "weir knows YARN's capacity, fair and FIFO schedulers");
     reader->cluster->scheduler = is_fair ? SCHEDULER_FAIR : SCHEDULER_CAPACITY;
     reader->cluster->queues.count = 0;
     const char *children = is_fair ? "childQueues queue" : "queues queue";
@@ -83,7 +86,7 @@ bool read_yarn_scheduler(ClusterReader *reader) {
     ARRAY_PUSH(&document->scratch, found, root);
     for (size_t i = 0; i < found.count; i++) {
         const YamlNode *queue = found.items[i];
-        FOR_ITEMS(child, queue, children) {
+        FOR_ITEMS (child, queue, children) {
             ARRAY_PUSH(&document->scratch, found, child);
         }
         if (i && !item_at(queue, children, 0) &&

@@ -197,9 +197,9 @@ static double standing_load(const Sharing *sharing, size_t resource) {
 }
 
 static double whole_width(const HostList *list, size_t resource) {
-    bool is_cores =
-        resource < list->hosts.count * HOST_RESOURCES && resource % HOST_RESOURCES == HOST_CORES;
-    return is_cores ? list->hosts.items[resource / HOST_RESOURCES].type->cores : 1;
+    return is_cores_resource(list, resource)
+               ? list->hosts.items[resource / HOST_RESOURCES].type->cores
+               : 1;
 }
 
 static void set_up_hosts(Sharing *sharing) {
