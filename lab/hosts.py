@@ -10,6 +10,7 @@ leads to a bridge in the namespace of `switch`, which is the place for masters a
 in the cluster can reach the machine's own network, or be reached from it.
 """
 
+import ctypes
 import math
 import os
 import shlex
@@ -65,6 +66,17 @@ class Host:
     def crash(self) -> None:
         """Kills all that runs here. Its peers see their connections close."""
         self._kill_all()
+
+    @contextmanager
+    def network(self) -> Iterator[None]:
+        """This thread, and what it starts meanwhile, is on the host's network."""
+        with Path("/proc/thread-self/ns/net").open() as own:
+            with Path("/run/netns", self.namespace).open() as other:
+                _join(other.fileno())
+            try:
+                yield
+            finally:
+                _join(own.fileno())
 
     def _limit_cpu(self, cores: float) -> None:
         period_us = max(_PERIOD_US, math.ceil(_MIN_QUOTA_US / cores))
@@ -157,6 +169,11 @@ def _make_host(name: str, address: str, parents: tuple[Path, Path], undo: ExitSt
     host = Host(name, address, cpu, memory)
     undo.callback(wait_for, 60, f"the processes of {name} to end", host._kill_all)
     return host
+
+
+def _join(namespace: int) -> None:
+    if ctypes.CDLL(None, use_errno=True).setns(namespace, 0):
+        fail(f"cannot join a network: {os.strerror(ctypes.get_errno())}")
 
 
 def _make_cgroup(folder: Path, undo: ExitStack) -> None:

@@ -29,9 +29,9 @@ class Driver:
         while self._spark._jsc.sc().getExecutorMemoryStatus().size() <= executors:
             time.sleep(0.05)
 
-    def generate(self, scale: float) -> None:
-        for name, table in TABLES.items():
-            folder = inputs(scale) / name
+    def generate(self, scale: float, names: list[str]) -> None:
+        for name in names:
+            table, folder = TABLES[name], inputs(scale) / name
             if not (folder / "_SUCCESS").exists():
                 files, count = table.size_at(scale)
                 ids = self._spark.range(0, count, 1, files)

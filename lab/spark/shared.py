@@ -12,16 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab import CACHE
 from lab.hosts import Cluster, Host, cluster
-from lab.processes import making, scratch, wait_for
-from lab.spark.standalone import JARS, QUICK_JVM, Driver, Standalone
-from lab.spark.suite import has_inputs
-from lab.spark.suite_runs import CLASSES, started
+from lab.processes import is_newer, making, scratch, wait_for
+from lab.spark.standalone import JARS, QUICK_JVM, Driver, Standalone, archive_classes
 
-BASE = "recorded"
 _SCALE = 0.25
 _SLOTS = 2
 _ARRIVAL_GAP_S = 1
+_TABLES = ["documents", "records", "points", "links"]
+_CLASSES = CACHE / "spark/shared/executor.jsa"
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Scenario:
 
 
 def _alike(
-    name: str, hosts: int, cores: float = 0.4, link: float = 200, loss_s: float | None = None
+    name: str, hosts: int, cores: float = 0.5, link: float = 200, loss_s: float | None = None
 ) -> Scenario:
     return Scenario(name, [cores] * hosts, [link] * hosts, loss_s)
 
@@ -53,36 +53,34 @@ WORKLOADS = {
     "queueing": (
         [
             Application("sort-records", 2, 1200),
-            Application("word-count", 2, 1200),
+            Application("word-count", 1, 1200),
             Application("k-means", 1, 1200),
         ],
         [
-            _alike("4-hosts", 4),
-            Scenario("4-hosts-two-slow", [0.25, 0.4, 0.25, 0.4], [200] * 4),
-            _alike("4-hosts-one-lost", 4, loss_s=7),
-            _alike(BASE, 3),
-            _alike("slower-cores", 3, cores=0.28),
-            _alike("faster-cores", 3, cores=0.55),
+            _alike("4-hosts", 4, cores=0.4),
+            _alike("4-hosts-one-lost", 4, cores=0.4, loss_s=7),
+            _alike("3-hosts", 3),
+            _alike("slower-cores", 3, cores=0.35),
             _alike("slower-links", 3, link=12),
+            Scenario("one-slow-host", [0.5, 0.3, 0.5], [200] * 3),
             _alike("one-lost", 3, loss_s=6),
-            _alike("2-hosts", 2),
+            _alike("2-faster-hosts", 2, cores=0.7),
         ],
     ),
     "crowding": (
         [
-            Application("group-records", 3, 600),
+            Application("group-records", 2, 600),
             Application("page-rank", 2, 600),
             Application("logistic-regression", 1, 1000),
         ],
         [
-            _alike(BASE, 4),
-            _alike("slower-cores", 4, cores=0.28),
-            _alike("slower-links", 4, link=12),
-            Scenario("slower-cores-and-links", [0.33] * 4, [25] * 4),
-            _alike("one-lost", 4, loss_s=8),
+            _alike("4-hosts", 4, cores=0.4),
+            _alike("4-hosts-one-lost", 4, cores=0.4, loss_s=8),
             _alike("3-hosts", 3),
-            _alike("3-faster-hosts", 3, cores=0.55),
+            _alike("slower-cores", 3, cores=0.35),
+            _alike("slower-links", 3, link=12),
             _alike("2-faster-hosts", 2, cores=0.8),
+            _alike("2-faster-hosts-slower-links", 2, cores=0.8, link=20),
         ],
     ),
 }
@@ -105,10 +103,8 @@ class _Recorder:
         self._spark = Standalone(hosts, _SLOTS)
         self._logs = scratch() / "shared-logs"
 
-    def _submit(self, index: int, scale: float, executors: int) -> None:
-        application = self._applications[index]
-        java = f"-Xshare:auto -XX:SharedArchiveFile={CLASSES} {QUICK_JVM}"
-        settings = {
+    def _settings(self, application: Application, executors: int, java: str) -> dict[str, str]:
+        return {
             "spark.master": self._spark.url,
             "spark.app.name": application.job,
             "spark.ui.enabled": "false",
@@ -120,9 +116,25 @@ class _Recorder:
             "spark.executor.cores": "1",
             "spark.executor.memory": f"{application.memory_mb}m",
             "spark.executor.extraClassPath": str(JARS / "*"),
-            "spark.executor.extraJavaOptions": f"{java} -XX:ActiveProcessorCount=1",
+            "spark.executor.extraJavaOptions": f"{java} {QUICK_JVM} -XX:ActiveProcessorCount=1",
         }
-        self._drivers[index].order("submit", settings, application.job, scale)
+
+    def _submit(self, index: int, executors: int) -> None:
+        application = self._applications[index]
+        java = f"-Xshare:on -XX:SharedArchiveFile={_CLASSES}"
+        settings = self._settings(application, executors, java)
+        self._drivers[index].order("submit", settings, application.job, _SCALE)
+
+    def prepare(self) -> None:
+        """Makes the inputs, and archives the classes that an executor loads, for a faster start."""
+        [driver], [application], loaded = self._drivers, self._applications, scratch() / "classes"
+        self._logs.mkdir()
+        driver.order("start", self._settings(application, 1, ""), 1)
+        driver.order("generate", _SCALE, _TABLES)
+        driver.order("stop")
+        settings = self._settings(application, 1, f"-XX:DumpLoadedClassList={loaded}")
+        driver.order("submit", settings, application.job, _SCALE)
+        archive_classes(loaded, _CLASSES)
 
     def _run(self, scenario: Scenario | None) -> float | None:
         """Returns when a host was lost. Without a scenario, it only warms the drivers."""
@@ -132,8 +144,8 @@ class _Recorder:
         with ThreadPoolExecutor() as threads:
             runs = []
             for index, application in enumerate(self._applications):
-                size = (_SCALE, application.executors) if scenario else (0.02, 1)
-                runs.append(threads.submit(self._submit, index, *size))
+                executors = application.executors if scenario else 1
+                runs.append(threads.submit(self._submit, index, executors))
                 time.sleep(_ARRIVAL_GAP_S if scenario else 0)
             if scenario and scenario.loss_s:
                 time.sleep(began + scenario.loss_s - time.monotonic())
@@ -163,14 +175,18 @@ class _Recorder:
             shutil.move(self._logs, partial)
 
 
+def prepare() -> None:
+    if not is_newer(_CLASSES, JARS / "spark-lab.jar"):
+        with cluster(1) as hosts:
+            _Recorder(hosts, [Application("sort-records", 1, 1200)]).prepare()
+
+
 def record(workload: str, folder: Path) -> None:
     """Leaves folder/SCENARIO for each of the workload's scenarios that is not there yet."""
     applications, scenarios = WORKLOADS[workload]
     if not (missing := [one for one in scenarios if not (folder / one.name).exists()]):
         return
-    if not (has_inputs(_SCALE) and CLASSES.exists()):
-        with cluster(2) as hosts:
-            started(hosts, {_SCALE}, [])
+    prepare()
     folder.mkdir(parents=True, exist_ok=True)
     with cluster(len(missing[0].cores)) as hosts:
         recorder = _Recorder(hosts, applications)

@@ -9,7 +9,7 @@ from subprocess import PIPE
 
 from lab import CACHE, ROOT
 from lab.hosts import Cluster, Host
-from lab.processes import Words, fail, in_bash, output, scratch, start, wait_for
+from lab.processes import Words, fail, in_bash, making, output, scratch, start, wait_for
 from lab.servers import Server
 from lab.spark.history import JVM
 
@@ -23,6 +23,13 @@ _ORDER_TIMEOUT_S = 300
 
 def environment_on(host: Host) -> dict[str, str]:
     return os.environ | {"SPARK_LOCAL_IP": host.address, "SPARK_LOCAL_HOSTNAME": host.address}
+
+
+def archive_classes(loaded: Path, archive: Path) -> None:
+    """`loaded` is what -XX:DumpLoadedClassList wrote."""
+    with making(archive) as partial:
+        files = [f"-XX:SharedClassListFile={loaded}", f"-XX:SharedArchiveFile={partial}"]
+        output("java -Xshare:dump", shlex.join(files), "-cp", JARS / "*")
 
 
 def _daemon(host: Host, name: str, *arguments: Words) -> Server:

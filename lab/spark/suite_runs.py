@@ -5,7 +5,6 @@ It leaves SET/JOB/RUN.zstd and a row of runs.tsv for each, and skips those that 
 
 import fcntl
 import math
-import shlex
 import shutil
 import time
 from argparse import ArgumentParser
@@ -18,14 +17,14 @@ from lab import CACHE
 from lab.hosts import Cluster, cluster
 from lab.processes import fail, is_newer, making, output, scratch
 from lab.spark.logs import count_events, job_span_s
-from lab.spark.standalone import JARS, QUICK_JVM, Driver, Standalone
-from lab.spark.suite import JOBS, LINKS_MBIT, SETTINGS, Job, has_inputs
+from lab.spark.standalone import JARS, QUICK_JVM, Driver, Standalone, archive_classes
+from lab.spark.suite import JOBS, LINKS_MBIT, SETTINGS, TABLES, Job, has_inputs
 
 _EXECUTOR_MB_PER_SLOT = 512
 _HOST_MB_PER_SLOT = 1500  # Also for the worker, Python, and the page cache.
 _WARM_UP_SCALE = 0.02
 _HEAP = "spark.executor.memory"
-CLASSES = CACHE / "spark/executor.jsa"
+_CLASSES = CACHE / "spark/executor.jsa"
 _COLUMNS = ("set", "job", "hosts", "link", "scale", "repeat", "file", "seconds", "slots")
 
 
@@ -83,7 +82,7 @@ class Recorder:
 
     def generate(self, scale: float) -> None:
         with self._application("inputs", 2, 1, "", {}):
-            self._driver.order("generate", scale)
+            self._driver.order("generate", scale, list(TABLES))
 
     def warm_up(self) -> None:
         """Warms the driver, and archives the classes that an executor loads, for a faster start."""
@@ -92,14 +91,12 @@ class Recorder:
             self._driver.order("open", _WARM_UP_SCALE)
             for name in JOBS:
                 self._driver.order("run", name)
-        if not is_newer(CLASSES, JARS / "spark-lab.jar"):
-            with making(CLASSES) as archive:
-                files = [f"-XX:SharedClassListFile={loaded}", f"-XX:SharedArchiveFile={archive}"]
-                output("java -Xshare:dump", shlex.join(files), "-cp", JARS / "*")
+        if not is_newer(_CLASSES, JARS / "spark-lab.jar"):
+            archive_classes(loaded, _CLASSES)
 
     def record(self, run: Run, log: Path) -> float:
         """Returns the seconds from the first job's submission to the last job's end."""
-        java = f"-Xshare:on -XX:SharedArchiveFile={CLASSES}"
+        java = f"-Xshare:on -XX:SharedArchiveFile={_CLASSES}"
         settings = run.job.settings | {
             "spark.eventLog.enabled": "true",
             "spark.eventLog.dir": str(self._logs),

@@ -193,7 +193,7 @@ static void run_out(Sharing *sharing) {
 }
 
 static double standing_load(const Sharing *sharing, size_t resource) {
-    return sharing->scenario.standing.loads ? sharing->scenario.standing.loads[resource] : 0;
+    return sharing->scenario.standing.loads[resource];
 }
 
 static double whole_width(const HostList *list, size_t resource) {
@@ -207,11 +207,9 @@ static void set_up_hosts(Sharing *sharing) {
     for (size_t i = 0; i < resource_count(list); i++)
         sharing->resources.items[i].width =
             whole_width(list, i) * MAX(1 - standing_load(sharing, i), LEAST_LEFT);
-    const double *standing_slots = sharing->scenario.standing.slots;
     for (uint32_t host = 0; host < list->hosts.count; host++) {
         int64_t lost_ns = list->hosts.items[host].lost_ns;
-        if (standing_slots)
-            vacancies_change(&sharing->vacancies, host, (Footprint){standing_slots[host], 0}, -1);
+        vacancies_change(&sharing->vacancies, host, sharing->scenario.standing.held[host], -1);
         bool is_news = !host || lost_ns != list->hosts.items[host - 1].lost_ns;
         if (lost_ns > 0 && lost_ns != NEVER_NS && is_news && !sharing->scenario.takes_turns)
             set_timer(sharing, lost_ns, TIMER_LOSS, 0);

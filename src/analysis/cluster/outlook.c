@@ -108,7 +108,9 @@ static bool finish_ranges(Outlook *outlook) {
     const Placement *worst = place_streams(&scratch, &outlook->likely.list, outlook->after->streams,
                                            PLACE_AT_WORST, &standing);
     for (size_t i = 0; worst && i < outlook->after->streams.count; i++) {
-        outlook->streams[i].low /= STREAM_DOUBT;
+        bool may_end =
+            outlook->after->losses.count && outlook->after->streams.items[i].never_restarts;
+        outlook->streams[i].low = may_end ? 0 : outlook->streams[i].low / STREAM_DOUBT;
         outlook->streams[i].high *= STREAM_DOUBT;
         outlook->streams[i].by_default = worst[i].factor;
     }

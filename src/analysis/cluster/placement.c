@@ -136,9 +136,11 @@ static double free_slots(const Placer *placer, uint32_t id) {
     const ClusterHost *host = &placer->list->hosts.items[id];
     if (host->lost_ns != NEVER_NS)
         return 0;
-    return placer->job->takes_slots
-               ? MAX(floor(host->type->slots - placer->standing.slots[id] + 1e-9), 0)
-               : INFINITY;
+    if (!placer->job->takes_slots)
+        return INFINITY;
+    Footprint held = placer->standing.held[id];
+    double by_memory = (host->type->memory_bytes - held.bytes) / placer->job->slot_bytes;
+    return MAX(floor(fmin(host->type->slots - held.slots, by_memory) + 1e-9), 0);
 }
 
 static uint32_t units_up_to(const StreamJob *job, uint32_t max_units) {
@@ -297,9 +299,13 @@ static void settle_in(Placer *placer, const Placement *placement) {
     find_loads(placer, placement->hosts);
     for (size_t i = 0; i < placer->loaded.count; i++)
         placer->standing.loads[placer->loaded.items[i]] += placer->loads[placer->loaded.items[i]];
-    for (size_t g = 0; job->takes_slots && g < job->groups.count; g++)
-        for (uint32_t i = 0; i < placed_units(placement, job->groups.items[g].units); i++)
-            placer->standing.slots[placement->hosts[job->groups.items[g].first_unit + i]]++;
+    for (size_t g = 0; job->takes_slots && g < job->groups.count; g++) {
+        const uint32_t *hosts = placement->hosts + job->groups.items[g].first_unit;
+        for (uint32_t i = 0; i < placed_units(placement, job->groups.items[g].units); i++) {
+            placer->standing.held[hosts[i]].slots++;
+            placer->standing.held[hosts[i]].bytes += job->slot_bytes;
+        }
+    }
 }
 
 /* Now with the load of the jobs that came after it. */
@@ -317,7 +323,7 @@ Placement *place_streams(Arena *arena, const HostList *list, StreamJobs jobs, Pl
                          StandingLoad *standing) {
     Arena scratch = {0};
     Placement *placements = ARENA_NEW(arena, Placement, jobs.count);
-    *standing = (StandingLoad){ARENA_NEW(arena, double, list->hosts.count),
+    *standing = (StandingLoad){ARENA_NEW(arena, Footprint, list->hosts.count),
                                ARENA_NEW(arena, double, resource_count(list))};
     Placer placer = {&scratch,
                      list,

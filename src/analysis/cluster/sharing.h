@@ -12,6 +12,7 @@ typedef struct {
     uint32_t queue;    /* or NO_ID */
     double deadline_s; /* from its arrival; or NaN */
     uint32_t recorded; /* its place among those that were recorded; NO_ID if the question adds it */
+    bool is_new;       /* added, and no copy of another */
 } Submission;
 
 typedef ARRAY(Submission) Submissions;
@@ -48,10 +49,10 @@ static inline size_t resource_count(const HostList *list) {
     return rack_resource(list, (uint32_t)names_count(&list->racks), HOST_IN);
 }
 
-/* What streaming jobs take for as long as the replay lasts. Either may be NULL. */
+/* What streaming jobs take for as long as the replay lasts. */
 typedef struct {
-    double *slots; /* by host */
-    double *loads; /* by resource: the part of it */
+    Footprint *held; /* by host */
+    double *loads;   /* by resource: the part of it */
 } StandingLoad;
 
 typedef struct {

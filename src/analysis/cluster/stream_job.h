@@ -31,10 +31,11 @@ typedef struct {
     ARRAY(StreamEdge) edges;
     ARRAY(StreamGroup) groups;
     uint32_t unit_count;
-    bool takes_slots; /* one for each unit, and its engine places them; a flow's copies are threads
-                       */
-    bool guesses_cores; /* from busy time, which may be waiting */
-    bool can_shrink;    /* it runs on with fewer slots than it asks for */
+    double slot_bytes;   /* of memory */
+    bool takes_slots;    /* one for each unit, placed by its engine; a flow's copies are threads */
+    bool guesses_cores;  /* from busy time, which may be waiting */
+    bool can_shrink;     /* it runs on with fewer slots than it asks for */
+    bool never_restarts; /* so it ends with any host that it is on */
 } StreamJob;
 
 typedef ARRAY(StreamJob) StreamJobs;

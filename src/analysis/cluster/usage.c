@@ -23,7 +23,7 @@ void slot_history_fill(const CaseOutcome *outcome, int64_t step_ns, SlotHistory 
     for (size_t i = 0; i < outcome->list.hosts.count; i++) {
         const ClusterHost *host = &outcome->list.hosts.items[i];
         spread(history->capacity, step_ns, 0, host->lost_ns, host->type->slots);
-        spread(history->held, step_ns, 0, NEVER_NS, outcome->standing.slots[i]);
+        spread(history->held, step_ns, 0, NEVER_NS, outcome->standing.held[i].slots);
     }
 }
 
@@ -56,8 +56,8 @@ bool hosts_sum_up(const CaseOutcome *outcome, HostOutlook *hosts) {
     bool is_sorted = tallies && changes && sort_keyed(&scratch, changes, count);
     for (size_t i = 0; i < outcome->list.hosts.count; i++) {
         const HostType *type = outcome->list.hosts.items[i].type;
-        hosts[i] =
-            (HostOutlook){outcome->standing.slots[i] / type->slots, 0 / type->memory_bytes, 0};
+        Footprint held = outcome->standing.held[i];
+        hosts[i] = (HostOutlook){held.slots / type->slots, held.bytes / type->memory_bytes, 0};
     }
     Footprint smallest = smallest_executor(shared);
     for (size_t i = 0; is_sorted && i < count; i++) {
@@ -66,8 +66,9 @@ bool hosts_sum_up(const CaseOutcome *outcome, HostOutlook *hosts) {
         HostTally *tally = &tallies[lease->host];
         double passed_ns = (double)(changes[i].key - tally->since_ns),
                sign = changes[i].id % 2 ? -1 : 1;
-        Footprint room = {type->slots - outcome->standing.slots[lease->host] - tally->held.slots,
-                          type->memory_bytes - tally->held.bytes};
+        Footprint standing = outcome->standing.held[lease->host];
+        Footprint room = {type->slots - standing.slots - tally->held.slots,
+                          type->memory_bytes - standing.bytes - tally->held.bytes};
         hosts[lease->host].slots +=
             tally->held.slots / type->slots * passed_ns / (double)MAX(shared->end_ns, 1);
         hosts[lease->host].memory +=

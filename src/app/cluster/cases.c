@@ -108,7 +108,8 @@ static void submit(CaseMaker *maker, ClusterCase *one, const Application *applic
                    int64_t arrival_ns) {
     const char *id = *application->run->id ? application->run->id : application->source;
     ARRAY_PUSH(maker->arena, one->submissions,
-               (Submission){application, id, arrival_ns, NO_ID, NAN, NO_ID});
+               (Submission){application, id, arrival_ns, NO_ID, NAN, NO_ID,
+                            one == &maker->content->after});
 }
 
 /* The logs may well have run on the cluster file's hosts. They are taken to if their times

@@ -36,7 +36,8 @@ static void warn_about_logs(Answer *answer, const Outlook *outlook) {
             percent_text(misfit).text);
 }
 
-static void warn_about_stream(Answer *answer, const Outlook *outlook, size_t index) {
+static void warn_about_stream(Answer *answer, const ClusterAnswer *content, size_t index) {
+    const Outlook *outlook = &content->outlook;
     const StreamJob *job = &outlook->after->streams.items[index];
     const Placement *placement = &outlook->likely.placements[index];
     bool spans_hosts = false;
@@ -46,6 +47,11 @@ static void warn_about_stream(Answer *answer, const Outlook *outlook, size_t ind
         warnings_add_caveat(&answer->arena, &answer->warnings,
                             "the bytes that %s sends are not known, so a link may limit it",
                             job->name);
+    if (job->never_restarts && (content->after.losses.count || content->goal.survival))
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "%s does not restart after a failure, so it ends if it is on a host "
+                            "that is lost; give it checkpoints and a restart strategy",
+                            job->name);
     if (job->guesses_cores && outlook->streams[index].low < 1 &&
         is_cores_resource(&outlook->likely.list, placement->resource))
         warnings_add_caveat(&answer->arena, &answer->warnings,
@@ -54,10 +60,11 @@ static void warn_about_stream(Answer *answer, const Outlook *outlook, size_t ind
                             job->name);
 }
 
-static void warn_about_case(Answer *answer, const Outlook *outlook) {
+static void warn_about_case(Answer *answer, const ClusterAnswer *content) {
+    const Outlook *outlook = &content->outlook;
     const ClusterCase *after = outlook->after;
     for (size_t i = 0; i < after->streams.count; i++)
-        warn_about_stream(answer, outlook, i);
+        warn_about_stream(answer, content, i);
     for (size_t i = 0; i < after->losses.count; i++)
         if (after->losses.items[i].time_ns > outlook->likely.shared.end_ns)
             warnings_add(&answer->arena, &answer->warnings,
@@ -70,7 +77,7 @@ static bool look_ahead(Answer *answer, ClusterAnswer *content, Error *error) {
     if (!outlook_make(&answer->arena, &content->before, &content->after, outlook))
         return error_no_memory(error);
     warn_about_logs(answer, outlook);
-    warn_about_case(answer, outlook);
+    warn_about_case(answer, content);
     for (size_t i = 0; i < content->after.submissions.count; i++) {
         const ApplicationOutlook *own = &outlook->applications[i];
         ARRAY_PUSH(&answer->arena, answer->cases,

@@ -5,6 +5,7 @@
 #include "app/job.h"
 #include "app/methods.h"
 #include "app/run/survey.h"
+#include "engines/flink/settings.h"
 #include "engines/spark/formats.h"
 
 #include <stdlib.h>
@@ -84,11 +85,6 @@ static const char *name_of(const char *own, const Job *job) {
     return own && *own ? own : slash && slash[1] ? slash + 1 : job->source;
 }
 
-static bool is_set_to(const Samples *samples, const char *key, const char *value) {
-    const char *own = job_setting(&samples->settings, key);
-    return own && slice_is(slice_of(lowercase_text(slice_of(own)).text), value);
-}
-
 static bool add_measured_stream(Answer *answer, const Job *job, const Options *options,
                                 const HostType *hosts, Tenants *tenants, Error *error) {
     StreamJob stream;
@@ -99,8 +95,10 @@ static bool add_measured_stream(Answer *answer, const Job *job, const Options *o
                             hosts->speed * MIN(hosts->cores, 1), &stream))
         return error_no_memory(error);
     stream.name = name_of(stream.name, job);
-    stream.can_shrink = is_set_to(job->samples, "jobmanager.scheduler", "adaptive") ||
-                        is_set_to(job->samples, "scheduler-mode", "reactive");
+    FlinkHosting hosting = flink_hosting(job->samples);
+    stream.slot_bytes = hosting.slot_bytes;
+    stream.can_shrink = hosting.can_shrink;
+    stream.never_restarts = hosting.never_restarts;
     return ARRAY_PUSH(&answer->arena, tenants->streams, stream) || error_no_memory(error);
 }
 

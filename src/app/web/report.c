@@ -260,9 +260,7 @@ bool report_deliver(ReportWriter *write, const void *subject, const Options *opt
 }
 
 bool report_write_one(JsonWriter *json, const void *job, const Options *options, Error *error) {
-    return choose_methods(job, options) & PREDICT_SHARED
-               ? report_write_cluster(json, job, options, error)
-               : report_write_job(json, job, options, REPORT_ROOM, error);
+    return report_write_job(json, job, options, REPORT_ROOM, error);
 }
 
 bool report_job(const Job *job, const Options *options, weir_output output, FILE *file,

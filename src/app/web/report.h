@@ -33,9 +33,6 @@ bool report_write_lone_answer(JsonWriter *json, const char *key, const Answer *a
 bool report_deliver(ReportWriter *write, const void *subject, const Options *options,
                     weir_output output, FILE *file, Error *error);
 
-/* Its options ask about a cluster. */
-bool report_write_cluster(JsonWriter *json, const Job *job, const Options *options, Error *error);
-
 /* As weir_report_write and weir_survey_write_report. */
 bool report_job(const Job *job, const Options *options, weir_output output, FILE *file,
                 Error *error);

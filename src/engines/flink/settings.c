@@ -1,7 +1,9 @@
 #include "engines/flink/settings.h"
 
 #include "base/secrets.h"
+#include "base/units.h"
 
+#include <math.h>
 #include <strings.h>
 
 /* The Kubernetes operator's older releases put their name before each key. */
@@ -14,6 +16,19 @@ static const char *const switches[][2] = {
     {"high-availability.storageDir", SETTING_HIGH_AVAILABILITY},
     {"kubernetes.internal.cluster-mode", SETTING_STANDALONE},
 };
+
+#define RESTART_STRATEGY "restart-strategy.type"
+#define PROCESS_SIZE "taskmanager.memory.process.size"
+#define SLOTS_EACH "taskmanager.numberOfTaskSlots"
+
+static bool is_kept(Slice key) {
+    static const char *const keys[] = {"scheduler-mode", "jobmanager.scheduler", RESTART_STRATEGY,
+                                       PROCESS_SIZE, SLOTS_EACH};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (slice_is(key, keys[i]))
+            return true;
+    return slice_starts_with(key, "job.autoscaler.");
+}
 
 static void keep_switch(Arena *arena, Slice key, const char *value, JobSettings *settings) {
     for (size_t i = 0; i < COUNT_OF(switches); i++)
@@ -34,9 +49,8 @@ static void keep_settings(Arena *arena, const JsonNode *configuration, JobSettin
                 entry->kind == NODE_STRING ? entry->text : node_text(entry, "value");
             if (!*prefixes[i])
                 keep_switch(arena, whole, value, settings);
-            if (slice_starts_with(whole, prefixes[i]) &&
-                (slice_starts_with(key, "job.autoscaler.") || slice_is(key, "scheduler-mode") ||
-                 slice_is(key, "jobmanager.scheduler")))
+            key = slice_is(key, "restart-strategy") ? slice_of(RESTART_STRATEGY) : key;
+            if (slice_starts_with(whole, prefixes[i]) && is_kept(key))
                 ARRAY_PUSH(arena, *settings,
                            (JobSetting){arena_copy(arena, key),
                                         secrets_masked(arena, slice_trim(slice_of(value)))});
@@ -51,9 +65,17 @@ bool flink_read_settings(Connection *connection, const char *job_id, Arena *aren
     const char *id = url_escaped(&scratch, job_id);
     const JsonNode *cluster = flink_get(rest, &scratch, error, "/jobs/%s/jobmanager/config", id);
     const JsonNode *job = cluster ? flink_get(rest, &scratch, error, "/jobs/%s/config", id) : NULL;
+    const JsonNode *execution = node_member(job, "execution-config");
+    ARRAY_PUSH(arena, *settings, (JobSetting){RESTART_STRATEGY, "default"});
     keep_settings(arena, cluster, settings);
-    keep_settings(arena, node_member(node_member(job, "execution-config"), "user-config"),
-                  settings);
+    keep_settings(arena, node_member(execution, "user-config"), settings);
+    /* A job's own strategy is only told in words. */
+    Slice strategy = slice_of(node_text(execution, "restart-strategy"));
+    if (strategy.length && !slice_starts_with(strategy, "Cluster level default"))
+        ARRAY_PUSH(arena, *settings,
+                   (JobSetting){RESTART_STRATEGY, slice_starts_with(strategy, "Restart deactivated")
+                                                      ? "none"
+                                                      : "own"});
     arena_free(&scratch);
     return job && (!arena->exhausted || error_no_memory(error));
 }
@@ -68,4 +90,36 @@ bool flink_has_autoscaler(const JobSettings *settings) {
 bool flink_may_hide_autoscaler(const JobSettings *settings) {
     return job_setting(settings, SETTING_OPERATOR) &&
            !job_setting(settings, "job.autoscaler.enabled");
+}
+
+static bool is_set_to(const JobSettings *settings, const char *key, const char *value) {
+    const char *own = job_setting(settings, key);
+    return own && strcasecmp(own, value) == 0;
+}
+
+/* 0 if it is not set. */
+static double size_of(const JobSettings *settings, const char *key) {
+    static const NamedUnit units[] = {{1, {"", "b", "bytes"}},
+                                      {0x1p10, {"k", "kb", "kibibytes"}},
+                                      {0x1p20, {"m", "mb", "mebibytes"}},
+                                      {0x1p30, {"g", "gb", "gibibytes"}},
+                                      {0x1p40, {"t", "tb", "tebibytes"}},
+                                      {.factor = 0}};
+    const char *text = job_setting(settings, key);
+    return text ? fmax(units_value(slice_of(lowercase_text(slice_of(text)).text), units), 0) : 0;
+}
+
+FlinkHosting flink_hosting(const Samples *samples) {
+    const JobSettings *settings = &samples->settings;
+    bool takes_no_checkpoints =
+        samples->snapshots.count && ARRAY_LAST(samples->snapshots).checkpoint_period_s == 0;
+    return (FlinkHosting){
+        .slot_bytes = size_of(settings, PROCESS_SIZE) / MAX(size_of(settings, SLOTS_EACH), 1),
+        .can_shrink = is_set_to(settings, "jobmanager.scheduler", "adaptive") ||
+                      is_set_to(settings, "scheduler-mode", "reactive"),
+        .never_restarts =
+            is_set_to(settings, RESTART_STRATEGY, "none") ||
+            is_set_to(settings, RESTART_STRATEGY, "off") ||
+            is_set_to(settings, RESTART_STRATEGY, "disable") ||
+            (is_set_to(settings, RESTART_STRATEGY, "default") && takes_no_checkpoints)};
 }

@@ -9,8 +9,7 @@
 #define SETTING_SAVEPOINTS "weir.savepoint-folder"
 #define SETTING_HIGH_AVAILABILITY "weir.high-availability"
 
-/* Adds "scheduler-mode", each "job.autoscaler.*" and those, the job's own
- * after the cluster's. */
+/* Adds those and the few of Flink's that weir reads, the job's own after the cluster's. */
 bool flink_read_settings(Connection *connection, const char *job_id, Arena *arena,
                          JobSettings *settings, Error *error);
 
@@ -18,3 +17,11 @@ bool flink_read_settings(Connection *connection, const char *job_id, Arena *aren
 bool flink_has_autoscaler(const JobSettings *settings);
 /* The Kubernetes operator runs the job, and may have kept its autoscaler's settings from Flink. */
 bool flink_may_hide_autoscaler(const JobSettings *settings);
+
+/* What a job takes from hosts, and what it does when one is lost. 0 where no setting tells. */
+typedef struct {
+    double slot_bytes;
+    bool can_shrink, never_restarts;
+} FlinkHosting;
+
+FlinkHosting flink_hosting(const Samples *samples);

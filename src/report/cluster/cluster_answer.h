@@ -30,6 +30,8 @@ ResourceUse link_use(const Outlook *outlook, uint32_t way_in);
 /* Each id counts the group's units on the host that the key is. */
 typedef ARRAY(Keyed) HostCounts;
 HostCounts group_hosts(Arena *arena, const Placement *placement, const StreamGroup *group);
+/* The same for the first executors of a new application; nothing for the others. */
+HostCounts executor_hosts(Arena *arena, const Outlook *outlook, size_t index);
 /* All that an application did to others; and the one that it did most to. */
 typedef struct {
     uint32_t culprit, victim, victims;

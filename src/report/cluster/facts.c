@@ -31,15 +31,42 @@ ResourceUse link_use(const Outlook *outlook, uint32_t way_in) {
     return (ResourceUse){MAX(ways[0].used, ways[1].used), MAX(ways[0].full_s, ways[1].full_s)};
 }
 
+static void count_host(Arena *arena, HostCounts *counts, IdMap *places, uint32_t host) {
+    uint32_t place = id_map_get(places, host);
+    if (place != NO_ID)
+        counts->items[place].id++;
+    else if (ARRAY_PUSH(arena, *counts, (Keyed){host, 1}))
+        id_map_put(arena, places, host, (uint32_t)counts->count - 1);
+}
+
 HostCounts group_hosts(Arena *arena, const Placement *placement, const StreamGroup *group) {
     HostCounts counts = {0};
     IdMap places = {0};
-    for (uint32_t i = 0; i < placed_units(placement, group->units); i++) {
-        uint32_t host = placement->hosts[group->first_unit + i], place = id_map_get(&places, host);
-        if (place != NO_ID)
-            counts.items[place].id++;
-        else if (ARRAY_PUSH(arena, counts, (Keyed){host, 1}))
-            id_map_put(arena, &places, host, (uint32_t)counts.count - 1);
+    for (uint32_t i = 0; i < placed_units(placement, group->units); i++)
+        count_host(arena, &counts, &places, placement->hosts[group->first_unit + i]);
+    sort_keyed(arena, counts.items, counts.count);
+    return counts;
+}
+
+HostCounts executor_hosts(Arena *arena, const Outlook *outlook, size_t index) {
+    const SharedOutcome *shared = &outlook->likely.shared;
+    const Submission *submission = &outlook->after->submissions.items[index];
+    HostCounts counts = {0};
+    IdMap places = {0};
+    size_t first = 0, end = submission->is_new ? shared->leases.count : 0;
+    for (size_t last = end; first < last;) {
+        size_t middle = (first + last) / 2;
+        if (shared->leases.items[middle].start_ns < submission->arrival_ns)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    for (uint32_t left = shared->outcomes[index].peak_executors; left && first < end; first++) {
+        const Lease *lease = &shared->leases.items[first];
+        if (lease->submission == index && lease->executor != NO_ID) {
+            count_host(arena, &counts, &places, lease->host);
+            left--;
+        }
     }
     sort_keyed(arena, counts.items, counts.count);
     return counts;

@@ -13,7 +13,22 @@ static void write_culprits(JsonWriter *json, const Outlook *outlook,
     json_close_array(json);
 }
 
-static void write_application(JsonWriter *json, const Outlook *outlook, size_t index) {
+static void write_executors(JsonWriter *json, Arena *scratch, const Outlook *outlook,
+                            size_t index) {
+    HostCounts counts = executor_hosts(scratch, outlook, index);
+    json_open_array(json, "placement");
+    for (size_t i = 0; i < counts.count; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "host",
+                    listed_host_name(scratch, &outlook->likely.list, (size_t)counts.items[i].key));
+        json_integer(json, "executors", counts.items[i].id);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void write_application(JsonWriter *json, Arena *scratch, const Outlook *outlook,
+                              size_t index) {
     const Submission *submission = &outlook->after->submissions.items[index];
     const ApplicationOutlook *own = &outlook->applications[index];
     const SubmissionOutcome *outcome = &outlook->likely.shared.outcomes[index];
@@ -42,6 +57,8 @@ static void write_application(JsonWriter *json, const Outlook *outlook, size_t i
     json_integer(json, "redone_tasks", outcome->redone_tasks);
     json_boolean(json, "restarts", outcome->has_restarted);
     write_culprits(json, outlook, own);
+    if (submission->is_new)
+        write_executors(json, scratch, outlook, index);
     json_close_object(json);
 }
 
@@ -136,7 +153,7 @@ static void write_tenants(JsonWriter *json, Arena *scratch, const ClusterAnswer 
     json_number(json, "origin_s", answer->origin_s);
     json_open_array(json, "applications");
     for (size_t i = 0; i < answer->after.submissions.count; i++)
-        write_application(json, &answer->outlook, i);
+        write_application(json, scratch, &answer->outlook, i);
     json_close_array(json);
     json_open_array(json, "jobs");
     for (size_t i = 0; i < answer->after.streams.count; i++)

@@ -163,18 +163,23 @@ static const char *waits_text(Arena *arena, const Outlook *outlook) {
 
 static void write_additions(Page *page, const ClusterAnswer *answer) {
     const Outlook *outlook = &answer->outlook;
-    size_t added = 0;
-    for (size_t i = 0; i < answer->after.submissions.count; i++)
-        added += answer->after.submissions.items[i].recorded == NO_ID;
-    for (size_t i = 0;
-         added <= MAX_NAMED && !isnan(answer->origin_s) && i < answer->after.submissions.count;
-         i++) {
+    Arena *scratch = &page->scratch;
+    for (size_t i = 0, told = 0; told < MAX_NAMED && i < answer->after.submissions.count; i++) {
         const Submission *submission = &answer->after.submissions.items[i];
-        if (submission->recorded == NO_ID && isfinite(outlook->applications[i].response_s))
-            page_paragraph(page, TONE_PLAIN, "Added at %s, %s takes %s.",
-                           moment_in(answer, submission->arrival_ns).text,
-                           submission_name(outlook, i),
-                           range_text(&page->scratch, &outlook->applications[i]));
+        if (!submission->is_new || isnan(answer->origin_s) ||
+            isinf(outlook->applications[i].response_s))
+            continue;
+        HostCounts counts = executor_hosts(scratch, outlook, i);
+        Listing hosts = {.most = MAX_NAMED};
+        for (size_t k = 0; k < counts.count; k++)
+            listing_add(
+                scratch, &hosts, "%s",
+                listed_host_name(scratch, &outlook->likely.list, (size_t)counts.items[k].key));
+        page_paragraph(page, TONE_PLAIN, "Added at %s, %s takes %s, on %s.",
+                       moment_in(answer, submission->arrival_ns).text, submission_name(outlook, i),
+                       range_text(scratch, &outlook->applications[i]),
+                       listing_text(scratch, hosts));
+        told++;
     }
 }
 

@@ -35,6 +35,8 @@ final class Planted {
     environment.setBufferTimeout((long) settings.number("flush", 100));
     if (settings.text("query", "").equals("words")) {
       words();
+    } else if (settings.text("query", "").equals("relay")) {
+      Relay.build(environment, settings);
     } else {
       pipeline();
     }
@@ -95,7 +97,7 @@ final class Planted {
     return (int) settings.number("parallelism", usual);
   }
 
-  private static Parcel wrap(Event event) {
+  static Parcel wrap(Event event) {
     Parcel parcel = new Parcel();
     parcel.id = event.sequence;
     parcel.key = event.key;

@@ -84,6 +84,7 @@ public final class Standalone {
   private String submit(Settings settings) throws Exception {
     Configuration job = new Configuration();
     job.setString("restart-strategy.type", "none");
+    settings.flinkKeys().forEach(job::setString);
     var environment = StreamExecutionEnvironment.createRemoteEnvironment(HOST, restPort, job);
     new Planted(environment, settings).build();
     return environment.executeAsync(settings.name()).getJobID().toString();
