@@ -1,5 +1,6 @@
 #include "analysis/cluster/application.h"
 
+#include "analysis/causes/memory.h"
 #include "base/limits.h"
 #include "model/flow.h"
 
@@ -13,17 +14,26 @@ static const double SHORTEST_TELLING_NS = 5e7;
 static const double LONGEST_START_CPU_NS = 4e9;
 
 /* A standalone cluster counts only the heap. */
-static double container_bytes(const Run *run, SettingId heap, bool takes_overhead_setting) {
+static bool runs_in_containers(const Run *run) {
+    return run->settings.of[SETTING_MAX_CORES].is_lacking && run_executor_cores(run);
+}
+
+static double whole_mebibytes(double bytes) {
+    return floor(bytes / 0x1p20) * 0x1p20;
+}
+
+static double executor_bytes(const Run *run) {
+    ExecutorMemory memory = memory_as_run(run);
+    double beside = whole_mebibytes(memory.overhead) + memory.off_heap + memory.helpers;
+    return memory.heap + (runs_in_containers(run) ? beside : 0);
+}
+
+static double driver_bytes(const Run *run) {
     const Setting *of = run->settings.of;
-    double heap_bytes = fmax(of[heap].value, 0),
-           overhead_bytes = of[SETTING_EXECUTOR_OVERHEAD].value;
-    if (!of[SETTING_MAX_CORES].is_lacking || !run_executor_cores(run))
-        return heap_bytes;
-    if (!takes_overhead_setting || isnan(overhead_bytes))
-        overhead_bytes =
-            fmax(floor(heap_bytes * of[SETTING_OVERHEAD_FACTOR].value / 0x1p20) * 0x1p20,
-                 of[SETTING_MIN_OVERHEAD].value);
-    return heap_bytes + fmax(overhead_bytes, 0);
+    double heap = fmax(of[SETTING_DRIVER_HEAP].value, 0);
+    double overhead =
+        fmax(heap * of[SETTING_OVERHEAD_FACTOR].value, of[SETTING_MIN_OVERHEAD].value);
+    return heap + (runs_in_containers(run) ? whole_mebibytes(fmax(overhead, 0)) : 0);
 }
 
 /* It may have asked for more than it got. */
@@ -52,16 +62,15 @@ bool application_start(Arena *arena, const Run *run, Application *application) {
     const ResourceProfile *profile =
         &run->profiles.items[run->operators.count ? run->operators.items[0].profile : 0];
     const Allocation *rules = allocation_measure(arena, run);
-    *application =
-        (Application){.run = run,
-                      .executor = {each, container_bytes(run, task_heap_setting(run), true)},
-                      .executor_slots = MAX(profile_slots(profile, each), 1),
-                      .is_elastic = rules != NULL,
-                      .paces = ARENA_NEW(arena, float, run->tasks.count),
-                      .recorded_link_bytes_per_s = NAN};
+    *application = (Application){.run = run,
+                                 .executor = {each, executor_bytes(run)},
+                                 .executor_slots = MAX(profile_slots(profile, each), 1),
+                                 .is_elastic = rules != NULL,
+                                 .paces = ARENA_NEW(arena, float, run->tasks.count),
+                                 .recorded_link_bytes_per_s = NAN};
     if (run->has_hosted_driver && run_executor_cores(run))
-        application->driver = (Footprint){fmax(run->settings.of[SETTING_DRIVER_CORES].value, 1),
-                                          container_bytes(run, SETTING_DRIVER_HEAP, false)};
+        application->driver =
+            (Footprint){fmax(run->settings.of[SETTING_DRIVER_CORES].value, 1), driver_bytes(run)};
     uint32_t max = (uint32_t)CLAMP(executors_asked_for(application), 1, LIMIT_CORES);
     application->max_executors = max;
     application->rules = rules ? *rules
