@@ -24,9 +24,9 @@ static const char harmless_options[] =
     " ignore percentile patch task-manager-slots label utilization-min utilization-max catch-up"
     " restart-time warm-up scale-down-delay scale-down-limit lag-threshold interval target-ratio"
     " activation quiet-period last objective latency samples apply allow-reorder allow-state-loss"
-    " allow-other-autoscaler ";
-static const char file_options[] =
-    " run calibration topology source-rates operator-rates token-file credentials-file ";
+    " allow-other-autoscaler hosts link lose load scheduler slowdown survive ";
+static const char file_options[] = " run calibration topology source-rates operator-rates "
+                                   "token-file credentials-file cluster recorded-on ";
 
 void require(bool condition, const char *what, Slice evidence) {
     if (condition)
