@@ -1,11 +1,12 @@
 """Scores predictions for applications that share hosts against real reruns.
 
-Usage: ./dev bench cluster_accuracy    The recordings take 8 minutes once, and need root.
-Each workload is recorded on one cluster, and predicted from those logs for every other.
+Usage: ./dev bench cluster_accuracy    The recordings take 7 minutes once, and need root.
+Each scenario of a workload is predicted from the logs of each other one that lost no host.
 """
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -46,6 +47,7 @@ def cores_of(folder: Path) -> float:
     return float(sum(host["cores"] for host in hosts) - lost)
 
 
+@cache
 def cpu_s(folder: Path) -> float:
     """Of the tasks that succeeded."""
     lines = output("zstd --decompress --stdout", *folder.glob("app-*")).splitlines()
@@ -65,7 +67,7 @@ def cases_of(base: Path, rerun: Path, speed: float) -> Iterator[Case]:
     for name, one in by_name(answer).items():
         real_s = by_name(real)[name]["recorded_s"]
         yield Case(
-            f"{base.parent.name} {rerun.name}",
+            f"{rerun.parent.name} {rerun.name}",
             name,
             real_s,
             error_percent(one["response_time_s"], real_s),
@@ -76,13 +78,15 @@ def cases_of(base: Path, rerun: Path, speed: float) -> Iterator[Case]:
 
 
 def score(title: str, cases: list[Case]) -> None:
-    heading(f"{title}: each rerun's time, weir's error, and that of scaling by cores")
-    for case in cases:
-        figures = f"{case.real_s:5.1f} s {case.error:+5.0f}% {case.linear_error:+5.0f}%"
-        say(f"  {case.scenario:32} {case.name:20} {figures}{'' if case.is_inside else '  outside'}")
+    heading(f"{title}: the median error of weir and of scaling by cores, and the part in the range")
+    for scenario in dict.fromkeys(case.scenario for case in cases):
+        own = [case for case in cases if case.scenario == scenario]
+        errors = (median(abs(c.error) for c in own), median(abs(c.linear_error) for c in own))
+        inside = percent_true([case.is_inside for case in own])
+        say(f"  {scenario:40} {errors[0]:4.0f}% {errors[1]:4.0f}% {inside:4.0f}%")
     error = median(abs(case.error) for case in cases)
     linear = median(abs(case.linear_error) for case in cases)
-    heading(f"{len(cases)} applications in {len({case.scenario for case in cases})} scenarios")
+    heading(f"{len(cases)} predictions for {len({case.scenario for case in cases})} scenarios")
     row("median error", error, "%", floor="x < 25", goal="x <= 10")
     row("median error of scaling by cores", linear, "%")
     row("  weir's, beside that", error / linear, "times", goal="x <= 0.5")
@@ -95,15 +99,18 @@ def main() -> None:
     for workload, (_, scenarios) in shared.WORKLOADS.items():
         folder = CACHE / "spark/shared" / workload
         shared.record(workload, folder)
-        base = folder / shared.BASE
-        pairs += [(base, folder / one.name) for one in scenarios if one.name != shared.BASE]
+        bases = [folder / one.name for one in scenarios if not one.loss_s]
+        pairs += [(b, folder / one.name) for one in scenarios for b in bases if b.name != one.name]
     score("As configured", [case for pair in pairs for case in cases_of(*pair, 1)])
     # A virtual machine's cores change speed from minute to minute, which no cluster file tells.
-    speeds = {rerun: cpu_s(base) / cpu_s(rerun) for base, rerun in pairs}
+    speeds = [cpu_s(base) / cpu_s(rerun) for base, rerun in pairs]
     score(
-        f"With the speed that each rerun's CPU time shows, {min(speeds.values()):.2f} to "
-        f"{max(speeds.values()):.2f}",
-        [case for base, rerun in pairs for case in cases_of(base, rerun, speeds[rerun])],
+        f"With the speed that each rerun's CPU time shows, {min(speeds):.2f} to {max(speeds):.2f}",
+        [
+            case
+            for pair, speed in zip(pairs, speeds, strict=True)
+            for case in cases_of(*pair, speed)
+        ],
     )
     finish()
 

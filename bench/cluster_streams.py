@@ -46,12 +46,12 @@ RATE, SLOTS, PARALLELISM = 400, 2, 4
 Limits = tuple[float, float]  # A host's cores, and its link in Mbit/s.
 USUAL: Limits = (0.5, 20)
 FREE: Limits = (math.inf, math.inf)
-PLACEMENTS = {
+PLACEMENTS: dict[str, list[Limits]] = {
     "all links are slow": [(0.5, 3)] * 4,
     "every other link is slow": [(0.5, 3), USUAL] * 2,
 }
 # For each loss in turn: the limits of the hosts that held the job before it, and of the spare ones.
-LOSSES = [
+LOSSES: list[list[tuple[Limits, Limits]]] = [
     [(USUAL, USUAL), (USUAL, (0.5, 2.5))],
     [(USUAL, USUAL), (USUAL, (0.25, 20))],
     [((0.9, 2.5), USUAL), (USUAL, USUAL)],
