@@ -40,7 +40,7 @@ grep -q "200/s is out of reach, and 100/s is the most" "$scratch/out" || fail "$
 expect_error 2 'no source'\''s name contains "Op1"' size "$scratch/chain" --rate Op1=5
 expect_error 2 '--min 4 is above --max 2' size "$scratch/chain" --min 4 --max Op=2
 expect_error 2 'must lie in the band' autoscale "$scratch/chain" --utilization-max 0.5
-expect_error 2 '--deadline is for a Spark log or a flow of a batch, not for a measured stream' size "$scratch/chain" --deadline 1s
+expect_error 2 '--deadline is for a Spark log, a flow of a batch or a whole cluster, not for a measured stream' size "$scratch/chain" --deadline 1s
 expect_error 2 'give --topology FILE' size "$scratch/chain/rates.log"
 cp -r "$scratch/chain" "$scratch/late"
 sed -i -E '1s/^(([^,]*,){3})[^,]*/\11e30/' "$scratch/late/rates.log"

@@ -41,9 +41,9 @@ expect_json "$is_whole and .warnings == []" explain "$scratch/synced"
 mkdir -p "$scratch/kept/application_logs"
 cp $plain "$scratch/kept/application_logs/application_17_0004"
 cp $logs/gc.zstd "$scratch/kept/application_logs/application_17_0005"
-expect_error 1 "more than one Spark log" show "$scratch/kept"
+expect_json '.hosts | length > 0' show "$scratch/kept"
 cp $plain $logs/gc.zstd "$scratch/two"
-expect_error 1 "more than one Spark log" show "$scratch/two"
+expect_json '.hosts | length > 0' show "$scratch/two"
 
 head -c $(($(wc -c <$plain) * 3 / 4)) $plain >"$scratch/running"
 expect_json '.counts.tasks > 0 and any(.warnings[]; test("cut off"))' explain "$scratch/running"
@@ -84,7 +84,7 @@ expect_json '.predictions | .[0].bottleneck == "the number of slots" and (.[1].b
 expect_json '.meets_target and .high_s <= 5' size $logs/healthy.zstd --deadline 5s
 expect_status 3 size $logs/straggler.zstd --deadline 1s
 expect_error 2 "no stage's name contains" predict $plain --speedup nothing=2
-expect_error 2 "--rate is for a flow, a measured stream or a query" predict $plain --rate 5/s
+expect_error 2 "--rate is for a flow, a measured stream, a query or a whole cluster" predict $plain --rate 5/s
 expect_json '.meets_target and .deadline_s == null and .cores == 2' size $plain
 
 # A name is shown, never obeyed.

@@ -53,7 +53,7 @@ expect_error 2 "--by is for one application" explain "$logs" --by query
 expect_error 2 "exclude each other" explain "$logs" --csv --json
 expect_error 2 "takes Spark logs" explain tests/fixtures/traces/tensorflow.json --csv
 expect_error 1 "holds the logs of several jobs" predict "$logs"
-expect_error 1 "holds more than one Spark log" show "$logs"
+expect_json '.hosts | length > 0' show "$logs"
 
 # Every form of log is a row, and one that is bad stops nothing.
 cp -r "$fixtures"/eventlog_v2_* "$fixtures/minimal.lz4" "$logs"
