@@ -84,7 +84,7 @@ static void blame_one(Inquiry *inquiry, uint32_t victim, ApplicationOutlook *own
     }
 }
 
-bool blame_delays(Outlook *outlook) {
+bool blame_delays(ClusterOutlook *outlook) {
     Inquiry inquiry = {.shared = &outlook->likely.shared,
                        .count = outlook->after->submissions.count};
     Arena *scratch = &inquiry.scratch;

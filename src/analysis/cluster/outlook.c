@@ -42,7 +42,7 @@ double cautious_time_s(double replayed_s, double recorded_s, double before_s) {
     return replayed_s + fmax(recorded_s - before_s, 0);
 }
 
-static void note_likely(Outlook *outlook) {
+static void note_likely(ClusterOutlook *outlook) {
     const ClusterCase *after = outlook->after;
     for (size_t i = 0; i < after->submissions.count; i++) {
         const Submission *submission = &after->submissions.items[i];
@@ -64,7 +64,7 @@ static void note_likely(Outlook *outlook) {
 
 /* Slower tasks can reorder the queue to an application's gain, so either lean may give either end.
  */
-static bool note_replay(Outlook *outlook, SharedScenario scenario) {
+static bool note_replay(ClusterOutlook *outlook, SharedScenario scenario) {
     bool takes_turns = scenario.takes_turns;
     Arena scratch = {0};
     CaseOutcome outcome;
@@ -87,7 +87,7 @@ static bool note_replay(Outlook *outlook, SharedScenario scenario) {
 
 /* Nobody chooses among hosts that are equally free. That matters where they differ in other ways.
  */
-static bool note_leans(Outlook *outlook) {
+static bool note_leans(ClusterOutlook *outlook) {
     int orders = outlook->after->cluster.types.count > 1 || outlook->after->losses.count ? 2 : 1;
     for (int order = 0; order < orders; order++)
         if (!note_replay(outlook, (SharedScenario){.lean = LEAN_HOPEFUL, .prefers_last = order}) ||
@@ -96,7 +96,7 @@ static bool note_leans(Outlook *outlook) {
     return true;
 }
 
-static bool finish_ranges(Outlook *outlook) {
+static bool finish_ranges(ClusterOutlook *outlook) {
     for (size_t i = 0; i < outlook->after->submissions.count; i++) {
         ApplicationOutlook *own = &outlook->applications[i];
         own->high_s = cautious_time_s(own->high_s, own->recorded_s, own->before_s);
@@ -119,13 +119,13 @@ static bool finish_ranges(Outlook *outlook) {
 }
 
 bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after,
-                  Outlook *outlook) {
-    *outlook =
-        (Outlook){.before = before,
-                  .after = after,
-                  .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
-                  .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
-                  .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
+                  ClusterOutlook *outlook) {
+    *outlook = (ClusterOutlook){
+        .before = before,
+        .after = after,
+        .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
+        .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
+        .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
     if (arena->exhausted || !case_replay(arena, before, LEAN_LIKELY, &outlook->recorded) ||
         !case_replay(arena, after, LEAN_LIKELY, &outlook->likely))
         return false;

@@ -80,11 +80,11 @@ typedef struct {
     HostOutlook *hosts;
     int64_t step_ns;
     SlotHistory history_before, history_after;
-} Outlook;
+} ClusterOutlook;
 
 /* `before` is the run of things that was recorded. */
 bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *after,
-                  Outlook *outlook);
+                  ClusterOutlook *outlook);
 /* The range around a time: it also allows for how far the replay of the recording is off. */
 double cautious_time_s(double replayed_s, double recorded_s, double before_s);
 
@@ -105,4 +105,4 @@ bool hosts_sum_up(const CaseOutcome *outcome, HostOutlook *hosts);
 int64_t quietest_start_ns(const ClusterCase *one, int64_t length_ns);
 
 /* blame.c */
-bool blame_delays(Outlook *outlook);
+bool blame_delays(ClusterOutlook *outlook);

@@ -7,7 +7,7 @@
 static const double MAX_PARTIAL_PART = 0.1, MAX_MISFIT = 0.3;
 static const double USUAL_SLOWDOWN = 0.1;
 
-static void warn_about_logs(Answer *answer, const Outlook *outlook) {
+static void warn_about_logs(Answer *answer, const ClusterOutlook *outlook) {
     Arena *arena = &answer->arena;
     const Submissions *all = &outlook->before->submissions;
     size_t partial = 0, mixed = 0;
@@ -37,7 +37,7 @@ static void warn_about_logs(Answer *answer, const Outlook *outlook) {
 }
 
 static void warn_about_stream(Answer *answer, const ClusterAnswer *content, size_t index) {
-    const Outlook *outlook = &content->outlook;
+    const ClusterOutlook *outlook = &content->outlook;
     const StreamJob *job = &outlook->after->streams.items[index];
     const Placement *placement = &outlook->likely.placements[index];
     bool spans_hosts = false;
@@ -61,7 +61,7 @@ static void warn_about_stream(Answer *answer, const ClusterAnswer *content, size
 }
 
 static void warn_about_case(Answer *answer, const ClusterAnswer *content) {
-    const Outlook *outlook = &content->outlook;
+    const ClusterOutlook *outlook = &content->outlook;
     const ClusterCase *after = outlook->after;
     for (size_t i = 0; i < after->streams.count; i++)
         warn_about_stream(answer, content, i);
@@ -73,7 +73,7 @@ static void warn_about_case(Answer *answer, const ClusterAnswer *content) {
 }
 
 static bool look_ahead(Answer *answer, ClusterAnswer *content, Error *error) {
-    Outlook *outlook = &content->outlook;
+    ClusterOutlook *outlook = &content->outlook;
     if (!outlook_make(&answer->arena, &content->before, &content->after, outlook))
         return error_no_memory(error);
     warn_about_logs(answer, outlook);

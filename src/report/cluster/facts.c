@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-const char *stream_limit_text(Arena *arena, const Outlook *outlook, size_t stream) {
+const char *stream_limit_text(Arena *arena, const ClusterOutlook *outlook, size_t stream) {
     static const char *const parts[HOST_RESOURCES] = {"the cores of", "the link into",
                                                       "the link out of"};
     const Placement *placement = &outlook->likely.placements[stream];
@@ -26,7 +26,7 @@ const char *stream_limit_text(Arena *arena, const Outlook *outlook, size_t strea
                         listed_host_name(arena, list, resource / HOST_RESOURCES));
 }
 
-ResourceUse link_use(const Outlook *outlook, uint32_t way_in) {
+ResourceUse link_use(const ClusterOutlook *outlook, uint32_t way_in) {
     const ResourceUse *ways = &outlook->likely.shared.uses[way_in];
     return (ResourceUse){MAX(ways[0].used, ways[1].used), MAX(ways[0].full_s, ways[1].full_s)};
 }
@@ -48,7 +48,7 @@ HostCounts group_hosts(Arena *arena, const Placement *placement, const StreamGro
     return counts;
 }
 
-HostCounts executor_hosts(Arena *arena, const Outlook *outlook, size_t index) {
+HostCounts executor_hosts(Arena *arena, const ClusterOutlook *outlook, size_t index) {
     const SharedOutcome *shared = &outlook->likely.shared;
     const Submission *submission = &outlook->after->submissions.items[index];
     HostCounts counts = {0};
@@ -78,7 +78,7 @@ static int compare_blames(const void *first, const void *second) {
                                     : COMPARE(a->culprit, b->culprit);
 }
 
-Blames list_blames(Arena *arena, const Outlook *outlook) {
+Blames list_blames(Arena *arena, const ClusterOutlook *outlook) {
     Blames blames = {0};
     IdMap places = {0};
     for (uint32_t victim = 0; victim < outlook->after->submissions.count; victim++) {
@@ -103,13 +103,13 @@ Blames list_blames(Arena *arena, const Outlook *outlook) {
     return blames;
 }
 
-const char *submission_name(const Outlook *outlook, size_t index) {
+const char *submission_name(const ClusterOutlook *outlook, size_t index) {
     const Submission *submission = &outlook->after->submissions.items[index];
     return *submission->application->run->name ? submission->application->run->name
                                                : submission->id;
 }
 
-const char *blame_text(Arena *arena, const Outlook *outlook, const Blame *blame) {
+const char *blame_text(Arena *arena, const ClusterOutlook *outlook, const Blame *blame) {
     const char *others = blame->victims == 1
                              ? ""
                              : arena_printf(arena, ", and %u other%s by %s in all",

@@ -1,6 +1,6 @@
 #include "report/cluster/cluster_answer.h"
 
-static void write_culprits(JsonWriter *json, const Outlook *outlook,
+static void write_culprits(JsonWriter *json, const ClusterOutlook *outlook,
                            const ApplicationOutlook *own) {
     json_open_array(json, "delayed_by");
     for (const Culprit *one = own->culprits; one < own->culprits + MAX_CULPRITS && one->delay_s > 0;
@@ -13,7 +13,7 @@ static void write_culprits(JsonWriter *json, const Outlook *outlook,
     json_close_array(json);
 }
 
-static void write_executors(JsonWriter *json, Arena *scratch, const Outlook *outlook,
+static void write_executors(JsonWriter *json, Arena *scratch, const ClusterOutlook *outlook,
                             size_t index) {
     HostCounts counts = executor_hosts(scratch, outlook, index);
     json_open_array(json, "placement");
@@ -27,7 +27,7 @@ static void write_executors(JsonWriter *json, Arena *scratch, const Outlook *out
     json_close_array(json);
 }
 
-static void write_application(JsonWriter *json, Arena *scratch, const Outlook *outlook,
+static void write_application(JsonWriter *json, Arena *scratch, const ClusterOutlook *outlook,
                               size_t index) {
     const Submission *submission = &outlook->after->submissions.items[index];
     const ApplicationOutlook *own = &outlook->applications[index];
@@ -62,7 +62,7 @@ static void write_application(JsonWriter *json, Arena *scratch, const Outlook *o
     json_close_object(json);
 }
 
-static void write_placement(JsonWriter *json, Arena *scratch, const Outlook *outlook,
+static void write_placement(JsonWriter *json, Arena *scratch, const ClusterOutlook *outlook,
                             size_t index) {
     const StreamJob *job = &outlook->after->streams.items[index];
     json_open_array(json, "placement");
@@ -82,7 +82,8 @@ static void write_placement(JsonWriter *json, Arena *scratch, const Outlook *out
     json_close_array(json);
 }
 
-static void write_stream(JsonWriter *json, Arena *scratch, const Outlook *outlook, size_t index) {
+static void write_stream(JsonWriter *json, Arena *scratch, const ClusterOutlook *outlook,
+                         size_t index) {
     const StreamJob *job = &outlook->after->streams.items[index];
     const StreamOutlook *own = &outlook->streams[index];
     json_open_object(json, NULL);
@@ -105,7 +106,7 @@ static void write_link(JsonWriter *json, ResourceUse use, double bytes_per_s) {
     json_number(json, "link_full_s", isnan(bytes_per_s) ? NAN : use.full_s);
 }
 
-static void write_hosts(JsonWriter *json, Arena *scratch, const Outlook *outlook) {
+static void write_hosts(JsonWriter *json, Arena *scratch, const ClusterOutlook *outlook) {
     const HostList *list = &outlook->likely.list;
     json_open_array(json, "hosts");
     for (uint32_t i = 0; i < list->hosts.count; i++) {
@@ -162,7 +163,7 @@ static void write_tenants(JsonWriter *json, Arena *scratch, const ClusterAnswer 
 }
 
 void cluster_prediction_write_json(JsonWriter *json, const void *content) {
-    const Outlook *outlook = &((const ClusterAnswer *)content)->outlook;
+    const ClusterOutlook *outlook = &((const ClusterAnswer *)content)->outlook;
     Arena scratch = {0};
     write_tenants(json, &scratch, content);
     write_hosts(json, &scratch, outlook);
@@ -175,7 +176,7 @@ void cluster_prediction_write_json(JsonWriter *json, const void *content) {
 }
 
 void cluster_explanation_write_json(JsonWriter *json, const void *content) {
-    const Outlook *outlook = &((const ClusterAnswer *)content)->outlook;
+    const ClusterOutlook *outlook = &((const ClusterAnswer *)content)->outlook;
     Arena scratch = {0};
     Blames blames = list_blames(&scratch, outlook);
     json_number(json, "duration_s", seconds_of(outlook->likely.shared.end_ns));

@@ -25,8 +25,8 @@ const char *range_text(Arena *arena, const ApplicationOutlook *own) {
                               time_text(own->low_s).text, time_text(own->high_s).text);
 }
 
-Keyed *rank_applications(Arena *arena, const Outlook *outlook,
-                         double (*badness)(const Outlook *, size_t)) {
+Keyed *rank_applications(Arena *arena, const ClusterOutlook *outlook,
+                         double (*badness)(const ClusterOutlook *, size_t)) {
     size_t count = outlook->after->submissions.count;
     Keyed *order = ARENA_NEW(arena, Keyed, count);
     for (uint32_t i = 0; order && i < count; i++)
@@ -34,7 +34,7 @@ Keyed *rank_applications(Arena *arena, const Outlook *outlook,
     return order && sort_keyed(arena, order, count) ? order : NULL;
 }
 
-static const char *remark_on(Arena *arena, const Outlook *outlook, uint32_t id) {
+static const char *remark_on(Arena *arena, const ClusterOutlook *outlook, uint32_t id) {
     const ApplicationOutlook *own = &outlook->applications[id];
     const SubmissionOutcome *outcome = &outlook->likely.shared.outcomes[id];
     if (misses_deadline(outlook, id, own->high_s))
@@ -52,7 +52,8 @@ static const char *remark_on(Arena *arena, const Outlook *outlook, uint32_t id) 
     return "";
 }
 
-void write_applications(Page *page, const Outlook *outlook, const Keyed *order, bool as_recorded) {
+void write_applications(Page *page, const ClusterOutlook *outlook, const Keyed *order,
+                        bool as_recorded) {
     size_t count = outlook->after->submissions.count;
     if (!count)
         return;
@@ -80,7 +81,7 @@ void write_applications(Page *page, const Outlook *outlook, const Keyed *order, 
                   count_text((double)(count - MAX_APPLICATION_ROWS)).text);
 }
 
-void write_streams(Page *page, const Outlook *outlook) {
+void write_streams(Page *page, const ClusterOutlook *outlook) {
     const StreamJobs *jobs = &outlook->after->streams;
     if (!jobs->count)
         return;
@@ -97,7 +98,7 @@ void write_streams(Page *page, const Outlook *outlook) {
     page_end_table(page);
 }
 
-void write_placements(Page *page, const Outlook *outlook) {
+void write_placements(Page *page, const ClusterOutlook *outlook) {
     Arena *scratch = &page->scratch;
     for (size_t i = 0; i < outlook->after->streams.count; i++) {
         const StreamJob *job = &outlook->after->streams.items[i];
@@ -131,7 +132,7 @@ void write_placements(Page *page, const Outlook *outlook) {
     }
 }
 
-void write_fullest_hosts(Page *page, const Outlook *outlook) {
+void write_fullest_hosts(Page *page, const ClusterOutlook *outlook) {
     const HostList *list = &outlook->likely.list;
     Keyed *order = ARENA_NEW(&page->scratch, Keyed, list->hosts.count);
     for (uint32_t i = 0; order && i < list->hosts.count; i++) {

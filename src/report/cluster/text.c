@@ -33,20 +33,20 @@ static const char *setting_text_of(Arena *arena, const ClusterAnswer *answer) {
 }
 
 /* Beside both its recorded time and the replay of that, so that the replay's error is not in it. */
-static double slowdown_s(const Outlook *outlook, size_t index) {
+static double slowdown_s(const ClusterOutlook *outlook, size_t index) {
     const ApplicationOutlook *own = &outlook->applications[index];
     double before_s =
         isfinite(own->before_s) ? MAX(own->recorded_s, own->before_s) : own->recorded_s;
     return isinf(own->response_s) ? INFINITY : own->response_s - known_or(before_s, own->alone_s);
 }
 
-static double urgency(const Outlook *outlook, size_t index) {
+static double urgency(const ClusterOutlook *outlook, size_t index) {
     const ApplicationOutlook *own = &outlook->applications[index];
     return slowdown_s(outlook, index) + 1e9 * misses_deadline(outlook, index, own->high_s) +
            1e9 * misses_deadline(outlook, index, own->response_s);
 }
 
-static double delay_s(const Outlook *outlook, size_t index) {
+static double delay_s(const ClusterOutlook *outlook, size_t index) {
     return outlook->applications[index].response_s - outlook->applications[index].alone_s;
 }
 
@@ -56,7 +56,7 @@ typedef struct {
     uint32_t worst; /* of the slower */
 } Troubles;
 
-static Troubles find_troubles(Arena *arena, const Outlook *outlook, const Keyed *order) {
+static Troubles find_troubles(Arena *arena, const ClusterOutlook *outlook, const Keyed *order) {
     Listing few = {.most = MAX_NAMED};
     Troubles troubles = {few, few, few, few, few, .worst = NO_ID};
     for (size_t row = 0; row < outlook->after->submissions.count; row++) {
@@ -91,7 +91,8 @@ static void add_clause(Arena *arena, Texts *clauses, Listing who, const char *on
             arena_printf(arena, "%s %s", listing_text(arena, who), who.count == 1 ? one : several));
 }
 
-static const char *verdict_text(Arena *arena, const Outlook *outlook, const Troubles *troubles) {
+static const char *verdict_text(Arena *arena, const ClusterOutlook *outlook,
+                                const Troubles *troubles) {
     Texts clauses = {0};
     add_clause(arena, &clauses, troubles->never, "finds no host with room",
                "find no host with room");
@@ -120,7 +121,7 @@ static const char *verdict_text(Arena *arena, const Outlook *outlook, const Trou
     return text;
 }
 
-static const char *links_text(Arena *arena, const Outlook *outlook) {
+static const char *links_text(Arena *arena, const ClusterOutlook *outlook) {
     const HostList *list = &outlook->likely.list;
     if (!cluster_has_links(list->cluster))
         return "No link's rate is given, so the network does not count.";
@@ -145,7 +146,7 @@ static const char *links_text(Arena *arena, const Outlook *outlook) {
                 : "Nothing crosses a link.";
 }
 
-static const char *waits_text(Arena *arena, const Outlook *outlook) {
+static const char *waits_text(Arena *arena, const ClusterOutlook *outlook) {
     size_t count = 0;
     double longest_s = 0;
     for (size_t i = 0; i < outlook->after->submissions.count; i++) {
@@ -162,7 +163,7 @@ static const char *waits_text(Arena *arena, const Outlook *outlook) {
 }
 
 static void write_additions(Page *page, const ClusterAnswer *answer) {
-    const Outlook *outlook = &answer->outlook;
+    const ClusterOutlook *outlook = &answer->outlook;
     Arena *scratch = &page->scratch;
     for (size_t i = 0, told = 0; told < MAX_NAMED && i < answer->after.submissions.count; i++) {
         const Submission *submission = &answer->after.submissions.items[i];
@@ -183,7 +184,7 @@ static void write_additions(Page *page, const ClusterAnswer *answer) {
     }
 }
 
-static void write_misfits(Page *page, const Outlook *outlook, const Keyed *order) {
+static void write_misfits(Page *page, const ClusterOutlook *outlook, const Keyed *order) {
     const Cluster *cluster = &outlook->after->cluster;
     for (size_t row = 0; row < MIN(outlook->after->submissions.count, MAX_NAMED); row++) {
         const Application *application =
@@ -201,7 +202,7 @@ static void write_misfits(Page *page, const Outlook *outlook, const Keyed *order
 
 void cluster_prediction_write_text(Page *page, const void *content) {
     const ClusterAnswer *answer = content;
-    const Outlook *outlook = &answer->outlook;
+    const ClusterOutlook *outlook = &answer->outlook;
     Arena *scratch = &page->scratch;
     const Keyed *order = rank_applications(scratch, outlook, urgency);
     if (!order)
@@ -224,7 +225,7 @@ void cluster_prediction_write_text(Page *page, const void *content) {
 }
 
 void cluster_explanation_write_text(Page *page, const void *content) {
-    const Outlook *outlook = &((const ClusterAnswer *)content)->outlook;
+    const ClusterOutlook *outlook = &((const ClusterAnswer *)content)->outlook;
     Arena *scratch = &page->scratch;
     const Keyed *order = rank_applications(scratch, outlook, delay_s);
     Blames blames = list_blames(scratch, outlook);
@@ -311,7 +312,7 @@ static void write_size_verdict(Page *page, const ClusterAnswer *answer) {
 
 void cluster_sizing_write_text(Page *page, const void *content) {
     const ClusterAnswer *answer = content;
-    const Outlook *outlook = &answer->outlook;
+    const ClusterOutlook *outlook = &answer->outlook;
     const Keyed *order = rank_applications(&page->scratch, outlook, urgency);
     if (!order)
         return;
