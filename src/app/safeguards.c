@@ -26,6 +26,18 @@ bool safeguard_output(const char *path, const char *const *sources, size_t count
     return is_safe;
 }
 
+/* `first` is the first URL of all, or NULL until there is one. */
+static bool have_one_server(const char *const *locations, size_t count, const char **first) {
+    for (size_t i = 0; i < count; i++) {
+        if (!locations[i] || !http_is_url(locations[i]))
+            continue;
+        if (*first && !url_same_server(*first, locations[i]))
+            return false;
+        *first = *first ? *first : locations[i];
+    }
+    return true;
+}
+
 bool safeguard_credentials(const char *const *sources, size_t count, const Options *options,
                            Error *error) {
     const ReadOptions *read = &options->read;
@@ -33,20 +45,17 @@ bool safeguard_credentials(const char *const *sources, size_t count, const Optio
                        : read->credentials_path ? "credentials-file"
                        : read->certificate_path ? "cert-file"
                                                 : NULL;
-    const char *cluster = options->cluster.path;
-    const char *first = cluster && http_is_url(cluster) ? cluster : NULL;
-    for (size_t i = 0; flag && i < count; i++) {
-        if (!http_is_url(sources[i]))
-            continue;
-        if (!first) {
-            first = sources[i];
-        } else if (!url_same_server(first, sources[i])) {
-            Arena scratch = {0};
-            error_usage(error, "--%s: say which server it is for, as in --%s %s=FILE", flag, flag,
-                        url_server(&scratch, first));
-            arena_free(&scratch);
-            return false;
-        }
-    }
-    return true;
+    const ClusterOptions *cluster = &options->cluster;
+    const char *hosts[] = {cluster->path, cluster->recorded_path};
+    const char *first = NULL;
+    if (!flag || (have_one_server(hosts, COUNT_OF(hosts), &first) &&
+                  have_one_server(sources, count, &first) &&
+                  have_one_server(cluster->sources.items, cluster->sources.count, &first) &&
+                  have_one_server(cluster->additions.items, cluster->additions.count, &first)))
+        return true;
+    Arena scratch = {0};
+    error_usage(error, "--%s: say which server it is for, as in --%s %s=FILE", flag, flag,
+                url_server(&scratch, first));
+    arena_free(&scratch);
+    return false;
 }

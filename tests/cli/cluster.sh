@@ -2,6 +2,8 @@
 # explain, predict and size for a whole cluster, on logs whose answers can be worked out by hand.
 # shellcheck source=tests/support/cli.sh
 source tests/support/cli.sh
+# shellcheck source=tests/support/serve.sh
+source tests/support/serve.sh
 source tests/support/spark_log.sh
 logs=$scratch/logs hosts=$scratch/hosts.yaml
 mkdir "$logs"
@@ -104,3 +106,10 @@ expect_error 2 'describes hosts' predict examples/cluster/cluster.yaml
 expect_error 2 'not the trace format' predict tests/fixtures/traces/bazel.json --cluster "$hosts"
 expect_error 2 '--cores is for' predict "${example[@]}" --cores 4
 expect_error 2 'takes one SOURCE' predict "$logs" "$logs"
+
+# A token that names no server goes to only one, however the others are given.
+start_server serve "$logs/app-0"
+for other in "https${url#http}" "--add=https${url#http}"; do
+    expect_error 2 'say which server it is for' predict "$url" "$other" --cluster "$hosts" --token-file "$hosts"
+done
+stop_server

@@ -116,11 +116,11 @@ void queues_start(Sharing *sharing);
 /* After anything that may have changed what the tenant asks for. */
 void note_demand(Sharing *sharing, uint32_t id);
 void grant_requests(Sharing *sharing);
-void end_lease(Sharing *sharing, uint32_t lease);
+void end_lease(Sharing *sharing, uint32_t id);
 
 /* work_items.c */
 void start_executor(Sharing *sharing, uint32_t lease);
-void start_task(Sharing *sharing, uint32_t id, Redo task, uint32_t executor);
+void start_task(Sharing *sharing, uint32_t id, Redo order, uint32_t executor);
 void end_piece(Sharing *sharing, uint32_t piece);
 
 /* losses.c */

@@ -33,7 +33,7 @@ ResourceUse link_use(const ClusterOutlook *outlook, uint32_t way_in) {
 
 static void count_host(Arena *arena, HostCounts *counts, IdMap *places, uint32_t host) {
     uint32_t place = id_map_get(places, host);
-    if (place != NO_ID)
+    if (place < counts->count)
         counts->items[place].id++;
     else if (ARRAY_PUSH(arena, *counts, (Keyed){host, 1}))
         id_map_put(arena, places, host, (uint32_t)counts->count - 1);
