@@ -40,15 +40,15 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
-  libisal libzstd liblz4 snappy liblzf libxxhash expat yaml-0.1 sqlite3)
+  libisal libzstd liblz4 snappy liblzf libxxhash expat yaml-0.1)
 # These are loaded at their first use: see src/io/late.h.
-pkg_check_modules(late REQUIRED libarchive libcurl libmicrohttpd)
+pkg_check_modules(late REQUIRED libarchive libcurl libmicrohttpd sqlite3)
 foreach(path IN LISTS late_LINK_LIBRARIES)
   file(REAL_PATH ${path} path)
   string(REGEX MATCH "(lib[a-z]+)[^/]*$" file ${path})
   string(TOUPPER ${CMAKE_MATCH_1} name)
   string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" soname ${file})
-  set_property(SOURCE src/io/archive.c src/io/http_server.c src/io/libcurl.c
+  set_property(SOURCE src/io/archive.c src/io/http_server.c src/io/libcurl.c src/store/sql.c
     APPEND PROPERTY COMPILE_DEFINITIONS ${name}_FILE="${soname}")
 endforeach()
 

@@ -1,5 +1,5 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-pkg_check_modules(packers REQUIRED IMPORTED_TARGET zlib libarchive)
+pkg_check_modules(packers REQUIRED IMPORTED_TARGET zlib libarchive sqlite3)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})

@@ -22,6 +22,7 @@ typedef struct {
     /* What a program can read of it, whichever method made it */
     Explanation explanation;
     ARRAY(TimeRange) cases;
+    const struct Forecaster *forecaster; /* of a run; else NULL */
     bool is_size, meets_target;
     unsigned cores;
 } Answer;

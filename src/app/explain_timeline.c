@@ -1,7 +1,6 @@
 #include "analysis/causes/explain.h"
 #include "app/explain.h"
 #include "app/methods.h"
-#include "base/pipeline.h"
 #include "report/explain/explanation.h"
 
 bool explain_timeline(const Job *job, const Options *options, Answer *answer, Error *error) {
@@ -9,8 +8,7 @@ bool explain_timeline(const Job *job, const Options *options, Answer *answer, Er
     int64_t window_ns;
     if (!explain_begin(job, options, &shown, &window_ns, error))
         return false;
-    unsigned threads = options->read.threads ? options->read.threads : machine_cores();
-    if (!explain_job(&answer->arena, job, window_ns, threads, &answer->explanation,
+    if (!explain_job(&answer->arena, job, window_ns, options_threads(options), &answer->explanation,
                      &answer->warnings, error))
         return error_prefix(error, "%s", job->source);
     answer->explanation.shown = shown;

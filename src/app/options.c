@@ -1,6 +1,7 @@
 #include "app/options.h"
 
 #include "base/spelling.h"
+#include "base/threads.h"
 
 #include <stdlib.h>
 
@@ -95,6 +96,10 @@ bool options_set(Options *options, const char *name, const char *value, Error *e
                                         spelling_hint(&trial.arena, &spelling));
     arena_free(&trial.arena);
     return found && is_valid && set_row(options, found, value, error);
+}
+
+unsigned options_threads(const Options *options) {
+    return options->read.threads ? options->read.threads : machine_cores();
 }
 
 void options_free(Options *options) {

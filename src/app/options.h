@@ -138,11 +138,16 @@ typedef struct weir_options {
     ClusterOptions cluster;
     ListenOptions listen;
     ModelOptions model;
+    /* What earlier answers with these options have worked out, and no flag sets; or NULL. */
+    const struct Forecaster *forecaster;
+    const struct Explanation *explanation;
 } Options;
 
 /* After a usage error the options are as they were. */
 bool options_set(Options *options, const char *name, const char *value, Error *error);
 void options_free(Options *options);
+/* For an analysis: those of --threads, or else the machine's cores. */
+unsigned options_threads(const Options *options);
 /* The command's flags, in the order of its help; NULL past the last. */
 const Option *option_at(const char *command, size_t index, const char **heading);
 const Option *option_find(const char *command, const char *name, Error *error);

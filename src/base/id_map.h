@@ -9,8 +9,12 @@ typedef struct {
 } IdMapSlot;
 
 typedef struct {
-    IdMapSlot *slots;
-    size_t count, capacity;
+    size_t count;
+    /* Most keys are small numbers with few gaps. They need no hashing, and stay neighbours. */
+    uint32_t *direct; /* by key: its id plus 1, or 0 */
+    size_t direct_capacity;
+    IdMapSlot *slots; /* for the others */
+    size_t hashed, capacity;
 } IdMap;
 
 static inline uint64_t id_pair(uint32_t first, uint32_t second) {

@@ -14,7 +14,9 @@ typedef struct {
 
 /* Every player starts as TOURNAMENT_OUT. False if memory runs out. */
 static inline bool tournament_start(Arena *arena, Tournament *tournament, size_t players) {
-    size_t size = MAX(players, 1);
+    size_t size = 1; /* a power of two: with paths of one length, a processor foresees their end */
+    while (size < players)
+        size *= 2;
     *tournament = (Tournament){ARENA_NEW(arena, int64_t, 2 * size),
                                ARENA_NEW(arena, uint32_t, 2 * size), size};
     for (size_t i = 0; tournament->keys && i < 2 * size; i++)
@@ -24,6 +26,14 @@ static inline bool tournament_start(Arena *arena, Tournament *tournament, size_t
 
 static inline Keyed tournament_winner(const Tournament *tournament) {
     return (Keyed){tournament->keys[1], tournament->ids[1]};
+}
+
+/* The least key of all the others. */
+static inline int64_t tournament_least_but(const Tournament *tournament, uint32_t player) {
+    int64_t key = TOURNAMENT_OUT;
+    for (size_t at = tournament->size + player; at > 1; at /= 2)
+        key = MIN(key, tournament->keys[at ^ 1]);
+    return key;
 }
 
 static inline void tournament_set(Tournament *tournament, uint32_t player, int64_t key) {

@@ -44,7 +44,7 @@ bool has_key(const JsonField &field, const char *text) {
     size_t length = field.key_length;
     if (length >= JSON_PADDING)
         return strncmp(field.key, text, length) == 0 && text[length] == '"';
-    return text[length] == '"' && memcmp(field.key, text, length) == 0;
+    return text[length] == '"' && text[0] == field.key[0] && memcmp(field.key, text, length) == 0;
 }
 
 // Starts at `expected`, since members mostly come in the table's order.

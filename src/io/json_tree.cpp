@@ -1,5 +1,6 @@
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cmath>
 #include <new>
 #include <utility>
@@ -11,17 +12,30 @@ namespace dom = simdjson::dom;
 
 namespace {
 
-using Unfilled = std::vector<std::pair<dom::element, JsonNode *>>;
+struct Builder {
+    Arena *arena;
+    size_t nodes_at_once; // most containers are small, and share an allocation
+    JsonNode *spare = nullptr;
+    size_t spare_count = 0;
+    std::vector<std::pair<dom::element, JsonNode *>> unfilled = {};
+};
 
 const char *copy(Arena *arena, std::string_view text) {
     return arena_copy(arena, {text.data(), text.size()});
 }
 
-JsonNode *add_children(Arena *arena, JsonNode &node, JsonNodeKind kind, size_t count) {
-    auto *children = static_cast<JsonNode *>(arena_allocate(arena, count, sizeof(JsonNode)));
+JsonNode *add_children(Builder &builder, JsonNode &node, JsonNodeKind kind, size_t count) {
+    if (!builder.spare || count > builder.spare_count) {
+        builder.spare_count = std::max(count, builder.nodes_at_once);
+        builder.spare = static_cast<JsonNode *>(
+            arena_allocate(builder.arena, builder.spare_count, sizeof(JsonNode)));
+    }
+    JsonNode *children = builder.spare;
     node.kind = kind;
     node.count = children ? static_cast<uint32_t>(count) : 0;
     node.children = children;
+    builder.spare += node.count;
+    builder.spare_count -= node.count;
     return children;
 }
 
@@ -33,30 +47,36 @@ template <typename Container> size_t count_of(Container container) {
     return count;
 }
 
-void fill(Arena *arena, dom::element element, JsonNode &node, Unfilled &unfilled) {
-    dom::array array;
-    dom::object object;
+void fill(Builder &builder, dom::element element, JsonNode &node) {
     std::string_view text;
     bool truth = false;
-    if (!element.get(array)) {
-        if (JsonNode *child = add_children(arena, node, NODE_ARRAY, count_of(array)))
-            for (dom::element item : array)
-                unfilled.emplace_back(item, child++);
-    } else if (!element.get(object)) {
-        if (JsonNode *child = add_children(arena, node, NODE_OBJECT, count_of(object))) {
-            for (dom::key_value_pair member : object) {
-                child->key = copy(arena, member.key);
-                unfilled.emplace_back(member.value, child++);
-            }
-        }
+    if (!element.get(node.number)) {
+        node.kind = NODE_NUMBER;
     } else if (!element.get(text)) {
         node.kind = NODE_STRING;
-        node.text = copy(arena, text);
+        node.text = copy(builder.arena, text);
     } else if (!element.get(truth)) {
         node.kind = NODE_BOOLEAN;
         node.number = truth;
-    } else if (!element.get(node.number)) {
-        node.kind = NODE_NUMBER;
+    } else if (!element.is_null()) {
+        builder.unfilled.emplace_back(element, &node);
+    }
+}
+
+void fill_container(Builder &builder, dom::element element, JsonNode &node) {
+    dom::array array;
+    dom::object object;
+    if (!element.get(array)) {
+        if (JsonNode *child = add_children(builder, node, NODE_ARRAY, count_of(array)))
+            for (dom::element item : array)
+                fill(builder, item, *child++);
+    } else if (!element.get(object)) {
+        if (JsonNode *child = add_children(builder, node, NODE_OBJECT, count_of(object))) {
+            for (dom::key_value_pair member : object) {
+                child->key = copy(builder.arena, member.key);
+                fill(builder, member.value, *child++);
+            }
+        }
     }
 }
 
@@ -72,10 +92,11 @@ const JsonNode *json_tree_parse(Arena *arena, Slice text) {
     if (code || !root)
         return nullptr;
     try {
-        for (Unfilled unfilled = {{top, root}}; !unfilled.empty();) {
-            auto [element, node] = unfilled.back();
-            unfilled.pop_back();
-            fill(arena, element, *node, unfilled);
+        Builder builder = {arena, std::min<size_t>(text.length / 16, 1024)};
+        for (fill(builder, top, *root); !builder.unfilled.empty();) {
+            auto [element, node] = builder.unfilled.back();
+            builder.unfilled.pop_back();
+            fill_container(builder, element, *node);
         }
     } catch (const std::bad_alloc &) {
         arena->exhausted = true;
@@ -85,7 +106,7 @@ const JsonNode *json_tree_parse(Arena *arena, Slice text) {
 
 const JsonNode *node_member(const JsonNode *object, const char *key) {
     for (uint32_t i = 0; object && object->kind == NODE_OBJECT && i < object->count; i++)
-        if (strcmp(object->children[i].key, key) == 0)
+        if (*object->children[i].key == *key && strcmp(object->children[i].key, key) == 0)
             return &object->children[i];
     return nullptr;
 }

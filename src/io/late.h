@@ -1,5 +1,5 @@
 /* Libraries that are loaded at their first use. With what they load in turn, libcurl,
- * libmicrohttpd and libarchive take longer to start than a small answer takes. */
+ * libmicrohttpd, libarchive and SQLite take longer to start than a small answer takes. */
 #pragma once
 
 #include "base/error.h"

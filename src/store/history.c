@@ -192,7 +192,7 @@ static bool trim(History *history, Error *error) {
              i++) {
             if (!sql_run(&history->database, cuts[i], NO_VALUES, error))
                 return false;
-            dropped += sqlite3_changes(history->database.handle);
+            dropped += sql_rows_changed(&history->database);
         }
         if (!dropped)
             return true;
@@ -207,7 +207,7 @@ bool history_add_entry(History *history, const Entry *entry, Error *error) {
                 VALUES(NUMBER(entry->time_s), TEXT(entry->job_id), TEXT(entry->job_name),
                        TEXT(entry->action), TEXT(entry->reason), NUMBER(entry->target_per_s)),
                 error);
-    sqlite3_int64 id = sqlite3_last_insert_rowid(history->database.handle);
+    int64_t id = sql_last_row_id(&history->database);
     for (size_t i = 0; added && i < entry->operators.count; i++) {
         const EntryOperator *op = &entry->operators.items[i];
         added = sql_run(&history->database,

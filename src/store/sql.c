@@ -1,6 +1,22 @@
 #include "store/sql.h"
 
+#include "io/late.h"
+
 #include <errno.h>
+
+/* clang-format off */
+#define LIBSQLITE_FUNCTIONS(F) \
+    F(sqlite3_, bind_double) F(sqlite3_, bind_text) F(sqlite3_, busy_timeout) \
+    F(sqlite3_, changes) F(sqlite3_, close) F(sqlite3_, column_double) \
+    F(sqlite3_, column_int64) F(sqlite3_, column_text) F(sqlite3_, column_type) \
+    F(sqlite3_, errcode) F(sqlite3_, errmsg) F(sqlite3_, extended_errcode) \
+    F(sqlite3_, finalize) F(sqlite3_, last_insert_rowid) F(sqlite3_, open_v2) \
+    F(sqlite3_, prepare_v2) F(sqlite3_, step) F(sqlite3_, system_errno)
+/* clang-format on */
+
+static struct { LIBSQLITE_FUNCTIONS(LATE_POINTER) } libsqlite;
+
+LATE_LOADER(static, libsqlite, LIBSQLITE_FILE, LIBSQLITE_FUNCTIONS)
 
 enum {
     BUSY_TIMEOUT_MS = 10000
@@ -16,71 +32,75 @@ static const char *uri_of(Arena *arena, const char *path, const char *parameters
 
 bool sql_open(Database *database, SqlAccess access, Error *error) {
     sql_close(database);
+    if (!libsqlite_load(error))
+        return false;
     Arena scratch = {0};
     const char *uri = uri_of(&scratch, database->path, access == SQL_FROZEN ? "?immutable=1" : "");
     int flags =
         SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | (access == SQL_CREATE ? SQLITE_OPEN_CREATE : 0);
     bool opened =
-        !scratch.exhausted && sqlite3_open_v2(uri, &database->handle, flags, NULL) == SQLITE_OK;
+        !scratch.exhausted && libsqlite.open_v2(uri, &database->handle, flags, NULL) == SQLITE_OK;
     arena_free(&scratch);
     if (!opened) {
-        int cause = database->handle ? sqlite3_system_errno(database->handle) : ENOMEM;
+        int cause = database->handle ? libsqlite.system_errno(database->handle) : ENOMEM;
         database->lacks_room |= cause == ENOSPC;
         return error_system(error, database->path, cause);
     }
-    sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
+    libsqlite.busy_timeout(database->handle, BUSY_TIMEOUT_MS);
     return sql_run(database, "PRAGMA temp_store = MEMORY", NO_VALUES, error);
 }
 
 void sql_close(Database *database) {
-    sqlite3_close(database->handle);
+    if (database->handle)
+        libsqlite.close(database->handle);
     database->handle = NULL;
 }
 
 bool sql_cannot_make_log(const Database *database) {
-    return sqlite3_extended_errcode(database->handle) == SQLITE_READONLY_DIRECTORY;
+    return database->handle &&
+           libsqlite.extended_errcode(database->handle) == SQLITE_READONLY_DIRECTORY;
 }
 
 static bool fail(Database *database, Error *error) {
-    int code = sqlite3_errcode(database->handle);
+    int code = libsqlite.errcode(database->handle);
     database->lacks_room |= code == SQLITE_FULL || code == SQLITE_IOERR;
-    return error_set(error, "%s: %s", database->path, sqlite3_errmsg(database->handle));
+    return error_set(error, "%s: %s", database->path, libsqlite.errmsg(database->handle));
 }
 
 sqlite3_stmt *sql_prepare(Database *database, const char *sql, Values values, Error *error) {
     sqlite3_stmt *statement = NULL;
-    int code = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+    int code = libsqlite.prepare_v2(database->handle, sql, -1, &statement, NULL);
     for (int i = 0; code == SQLITE_OK && i < values.count; i++)
         code = values.items[i].text
-                   ? sqlite3_bind_text(statement, i + 1, values.items[i].text, -1, SQLITE_STATIC)
-                   : sqlite3_bind_double(statement, i + 1, values.items[i].number);
+                   ? libsqlite.bind_text(statement, i + 1, values.items[i].text, -1, SQLITE_STATIC)
+                   : libsqlite.bind_double(statement, i + 1, values.items[i].number);
     if (code == SQLITE_OK)
         return statement;
     fail(database, error);
-    sqlite3_finalize(statement);
+    libsqlite.finalize(statement);
     return NULL;
 }
 
 bool sql_has_row(sqlite3_stmt *statement) {
-    return statement && sqlite3_step(statement) == SQLITE_ROW;
+    return statement && libsqlite.step(statement) == SQLITE_ROW;
 }
 
 bool sql_finish(Database *database, sqlite3_stmt *statement, Error *error) {
-    return statement && (sqlite3_finalize(statement) == SQLITE_OK || fail(database, error));
+    return statement && (libsqlite.finalize(statement) == SQLITE_OK || fail(database, error));
 }
 
 double sql_number(sqlite3_stmt *row, int column) {
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
-                                                           : sqlite3_column_double(row, column);
+    return libsqlite.column_type(row, column) == SQLITE_NULL ? NAN
+                                                             : libsqlite.column_double(row, column);
 }
 
 uint32_t sql_count(sqlite3_stmt *row, int column) {
-    sqlite3_int64 count = sqlite3_column_int64(row, column);
+    sqlite3_int64 count = libsqlite.column_int64(row, column);
     return (uint32_t)CLAMP(count, 0, UINT32_MAX);
 }
 
 const char *sql_text(Arena *arena, sqlite3_stmt *row, int column) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
+    const char *text = (const char *)libsqlite.column_text(row, column);
     return arena_copy(arena, slice_of(text ? text : ""));
 }
 
@@ -104,4 +124,12 @@ bool sql_end(Database *database, bool succeeded, Error *error) {
         return true;
     sql_run(database, "ROLLBACK", NO_VALUES, &(Error){0});
     return false;
+}
+
+int sql_rows_changed(const Database *database) {
+    return libsqlite.changes(database->handle);
+}
+
+int64_t sql_last_row_id(const Database *database) {
+    return libsqlite.last_insert_rowid(database->handle);
 }

@@ -54,5 +54,8 @@ const char *sql_text(Arena *arena, sqlite3_stmt *row, int column);
 /* `result` receives the first value, if there is one. */
 bool sql_ask(Database *database, const char *sql, Values values, double *result, Error *error);
 bool sql_run(Database *database, const char *sql, Values values, Error *error);
+/* By the latest statement. */
+int sql_rows_changed(const Database *database);
+int64_t sql_last_row_id(const Database *database);
 bool sql_begin(Database *database, Error *error);
 bool sql_end(Database *database, bool succeeded, Error *error);

@@ -1,7 +1,7 @@
 file(GLOB target_sources CONFIGURE_DEPENDS targets/*.c)
 add_library(fuzz_targets OBJECT ${target_sources})
 target_include_directories(fuzz_targets PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fuzz_targets PUBLIC libweir PkgConfig::libraries)
+target_link_libraries(fuzz_targets PUBLIC libweir PkgConfig::libraries PkgConfig::packers)
 # What targets/stand_ins.c replaces.
 foreach(function clock_gettime nanosleep poll feed_read http_send http_download process_open
     process_read_all listener_open http_server_start request_header request_argument)

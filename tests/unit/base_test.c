@@ -43,17 +43,22 @@ static void maps_as_a_plain_table_does(void **state) {
     Arena arena = {0};
     IdMap map = {0};
     Random random = {2};
-    uint32_t table[300];
+    uint32_t table[300], count = 0;
     memset(table, 0xFF, sizeof table);
     for (uint32_t i = 0; i < 50000; i++) {
-        uint32_t key = random_below(&random, COUNT_OF(table));
-        assert_int_equal(id_map_get(&map, key), table[key]);
+        uint32_t at = random_below(&random, COUNT_OF(table));
+        /* Some keys are always small, some only once the map has filled, and some never. */
+        uint64_t key = (uint64_t)at * at * (at % 3 ? 1 : UINT32_MAX) / 64 + at;
+        assert_int_equal(id_map_get(&map, key), table[at]);
+        count -= table[at] != NO_ID;
         if (random_below(&random, 2)) {
-            assert_true(id_map_put(&arena, &map, key, table[key] = i));
+            assert_true(id_map_put(&arena, &map, key, table[at] = i));
+            count++;
         } else {
-            assert_int_equal(id_map_remove(&map, key), table[key]);
-            table[key] = NO_ID;
+            assert_int_equal(id_map_remove(&map, key), table[at]);
+            table[at] = NO_ID;
         }
+        assert_int_equal(map.count, count);
     }
     arena_free(&arena);
 }

@@ -11,7 +11,7 @@ typedef struct {
     double cp;
 } PlanRow;
 
-typedef struct {
+typedef struct Explanation {
     const Run *run;              /* NULL for a trace */
     const struct RankSet *ranks; /* or NULL */
     Names workers, operators;

@@ -34,7 +34,7 @@ void scheduler_open_gate(ReplayState *sim, uint32_t node, uint32_t by) {
     schedule(sim, later(free_ns, lead_ns), NODE_STARTS, node);
 }
 
-static void let_go(ReplayState *sim, uint32_t node, int64_t time_ns) {
+static inline void let_go(ReplayState *sim, uint32_t node, int64_t time_ns) {
     NodeState *state = &sim->nodes[node];
     state->work_done_ns = MAX(state->work_done_ns, time_ns);
     if (!--state->holders)
@@ -189,12 +189,14 @@ static bool has_slot_for(const ReplayState *sim, const ReplayTask *task, uint32_
 }
 
 /* `sign` is 1 as one of the stage's tasks starts, and -1 as it ends. */
-static void count_running(ReplayState *sim, const ReplayNode *stage, int sign) {
+static inline void count_running(ReplayState *sim, const ReplayNode *stage, int sign) {
     const ResourceProfile *profile = &sim->replay->run->profiles.items[stage->profile];
+    Pool *pool = &sim->pools[stage->pool];
     sim->profiles[stage->profile].running += (uint32_t)sign;
     sim->profiles[profile->owner].busy_cores += (uint64_t)sign * profile->task_cores;
-    sim->pools[stage->pool].running += (uint32_t)sign;
-    rank_pool(sim, stage->pool);
+    pool->running += (uint32_t)sign;
+    if (sim->replay->pool_count > 1 && pool->stages.count)
+        rank_pool(sim, stage->pool);
 }
 
 static void launch(ReplayState *sim, uint32_t node, uint32_t id) {
@@ -219,6 +221,7 @@ static void launch(ReplayState *sim, uint32_t node, uint32_t id) {
     sim->slot_tasks[slot] = id;
     if (sim->executors)
         sim->slot_executors[slot] = executor_pool_take_slot(sim->executors, plan->leaves_data);
+    sim->vacated = slot == sim->vacated ? NO_ID : sim->vacated;
     tournament_set(&sim->finishes, slot, later(begin_ns, sim->scenario.costs->task_ns[id]));
     if (task->next_attempt != NO_ID && tasks[task->next_attempt].is_copy)
         schedule(sim, later(sim->now_ns, tasks[task->next_attempt].hold_ns), REPEAT_IS_DUE,
@@ -253,7 +256,7 @@ void scheduler_fill_slots(ReplayState *sim) {
 void scheduler_finish_task(ReplayState *sim, uint32_t slot) {
     const ReplayTask *task = &sim->replay->tasks[sim->slot_tasks[slot]];
     sim->slots[--sim->running] = slot;
-    tournament_set(&sim->finishes, slot, TOURNAMENT_OUT);
+    sim->vacated = slot;
     uint32_t node = sim->first_stage + task->stage;
     count_running(sim, &sim->replay->nodes.items[node], -1);
     if (sim->executors)

@@ -2,7 +2,6 @@
 
 #include "app/run/other_runs.h"
 #include "base/limits.h"
-#include "base/pipeline.h"
 #include "formats/calibration_file.h"
 
 static bool choose_host(Arena *arena, const Run *run, const Options *options, HostModel *host,
@@ -74,14 +73,25 @@ static bool add_other_runs(const Job *job, const Options *options, Answer *answe
     return true;
 }
 
+static bool prepare_forecaster(const Job *job, const Options *options, Answer *answer,
+                               Forecaster *forecaster, Error *error) {
+    /* Opening other runs gives warnings, which each answer has to carry. */
+    if (options->forecaster && options->forecaster->replay.run == job->run &&
+        !options->run_paths.count && !job->other_runs.count) {
+        *forecaster = *options->forecaster;
+        return true;
+    }
+    return start_forecaster(&answer->arena, job->run, options, forecaster, error) &&
+           add_other_runs(job, options, answer, forecaster, error) &&
+           (forecaster_find_limit(&answer->arena, forecaster) || error_no_memory(error));
+}
+
 RunAnswer *run_answer_start(const Job *job, const Options *options, Answer *answer, Error *error) {
     RunAnswer *content = ARENA_NEW(&answer->arena, RunAnswer, 1);
-    Forecaster *forecaster = content ? &content->forecaster : NULL;
     if (!(content || error_no_memory(error)) ||
-        !start_forecaster(&answer->arena, job->run, options, forecaster, error) ||
-        !add_other_runs(job, options, answer, forecaster, error) ||
-        !(forecaster_find_limit(&answer->arena, forecaster) || error_no_memory(error)))
+        !prepare_forecaster(job, options, answer, &content->forecaster, error))
         return NULL;
+    answer->forecaster = &content->forecaster;
     content->price = options->price;
     answer->content = content;
     return content;
@@ -155,8 +165,7 @@ bool predict_whole_run(const Job *job, const Options *options, Answer *answer, E
         return false;
     RunForecast *forecasts = content->forecasts.items;
     size_t count = content->forecasts.count;
-    unsigned threads = options->read.threads ? options->read.threads : machine_cores();
-    if (!forecaster_predict(&content->forecaster, forecasts, count, threads))
+    if (!forecaster_predict(&content->forecaster, forecasts, count, options_threads(options)))
         return error_no_memory(error);
     forecaster_warn(&content->forecaster, forecasts, count, &answer->arena, &answer->warnings);
     for (size_t i = 0; i < count; i++)

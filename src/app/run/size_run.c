@@ -32,6 +32,7 @@ static RunAnswer *configure_on(const HostType *type, const Job *job, const Optio
                                const Findings *findings, Answer *answer, Error *error) {
     const Run *run = job->run;
     Options options = *given;
+    options.forecaster = NULL;
     options.speedups = (NamedNumbers){0};
     for (size_t i = 0; i < given->speedups.count; i++)
         ARRAY_PUSH(&answer->arena, options.speedups, given->speedups.items[i]);
@@ -115,8 +116,11 @@ static bool conclude(const Job *job, const Options *options, RunAnswer *content,
 bool size_whole_run(const Job *job, const Options *options, Answer *answer, Error *error) {
     Explanation explanation = {.run = job->run};
     /* A piece's cures may not suit the rest of its application. */
-    if (!job->run->whole_jobs &&
-        !explain_job(&answer->arena, job, 0, 1, &explanation, &(Warnings){0}, error))
+    bool takes_cures = !job->run->whole_jobs;
+    if (takes_cures && options->explanation && options->explanation->run == job->run)
+        explanation = *options->explanation;
+    else if (takes_cures && !explain_job(&answer->arena, job, 0, options_threads(options),
+                                         &explanation, &(Warnings){0}, error))
         return error_prefix(error, "%s", job->source);
     RunAnswer *content = (options->cluster.path ? choose_host_type : configure)(
         job, options, &explanation.findings, answer, error);

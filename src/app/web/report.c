@@ -4,6 +4,7 @@
 #include "app/methods.h"
 #include "app/stream/stream.h"
 #include "base/limits.h"
+#include "base/threads.h"
 #include "io/blob.h"
 #include "report/explain/explanation.h"
 #include "report/web/html.h"
@@ -16,13 +17,21 @@
 enum {
     WINDOWS_WANTED = 40,
     MOST_WINDOWS = 2000,
-    MOST_PARTS = 5,
     CURVE_FLOW_CORES = 4
 };
 
+typedef enum {
+    PART_SHOW,
+    PART_EXPLAIN,
+    PART_PREDICT,
+    PART_CURVE,
+    PART_SIZE,
+    PART_COUNT
+} PartId;
+
 /* One command's answer, or why there is none. */
 typedef struct {
-    const char *key;
+    const char *key; /* NULL if the page has no such part */
     Answer *answer;
     Error error;
 } ReportPart;
@@ -33,17 +42,17 @@ typedef struct {
     Options options;
     TimelineRoom room;
     /* Of a run or a trace. Its windows are written apart from the rest, and shortened. */
+    Arena timeline_arena;
     Timeline timeline;
     const Explanation *windowed;
     Explanation whole;
-    ReportPart parts[MOST_PARTS];
-    size_t part_count;
+    ReportPart parts[PART_COUNT];
 } Report;
 
-static ReportPart *next_part(Report *report, const char *key) {
-    ReportPart *part = &report->parts[report->part_count++];
-    part->key = key;
-    return part;
+static ReportPart *start_part(Report *report, PartId id) {
+    static const char *const keys[PART_COUNT] = {"show", "explain", "predict", "curve", "size"};
+    report->parts[id].key = keys[id];
+    return &report->parts[id];
 }
 
 /* The page does without an answer that the source cannot give, unless a flag asked for it. */
@@ -69,14 +78,12 @@ static double round_window_s(double duration_s) {
 
 static bool explain_over_time(Report *report, Error *error) {
     Options options = report->options;
-    if (!timeline_make(&report->arena, &report->job, report->room, &report->timeline, error))
-        return error_prefix(error, "%s", report->job.source);
-    double duration_s = seconds_of(report->timeline.tick_ns) * (double)report->timeline.end;
+    double duration_s = timeline_duration_s(&report->job);
     if (options.window_s == 0)
         options.window_s = round_window_s(duration_s);
     if (duration_s / options.window_s > MOST_WINDOWS)
         return error_usage(error, "--window: a report holds at most %d windows", MOST_WINDOWS);
-    ReportPart *part = next_part(report, "explain");
+    ReportPart *part = start_part(report, PART_EXPLAIN);
     part->answer = answer_question(EXPLAINING, &report->job, &options, error);
     if (!part->answer)
         return false;
@@ -87,11 +94,19 @@ static bool explain_over_time(Report *report, Error *error) {
     return true;
 }
 
+/* The run is then not prepared for its replay a second time. */
+static Options options_after_prediction(const Report *report) {
+    Options options = report->options;
+    const Answer *prediction = report->parts[PART_PREDICT].answer;
+    options.forecaster = prediction ? prediction->forecaster : NULL;
+    return options;
+}
+
 /* In whole executors, where the run has any. */
 static void add_curve(Report *report) {
     static const double factors[] = {0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 8};
     const Run *run = report->job.run;
-    Options options = report->options;
+    Options options = options_after_prediction(report);
     uint32_t each = options.executor_cores ? options.executor_cores
                     : run                  ? run_executor_cores(run)
                                            : 0;
@@ -102,7 +117,7 @@ static void add_curve(Report *report) {
         if (size * MAX(each, 1) <= LIMIT_CORES && size > (sizes->count ? ARRAY_LAST(*sizes) : 0))
             ARRAY_PUSH(&report->arena, *sizes, (uint32_t)size);
     }
-    ReportPart *part = next_part(report, "curve");
+    ReportPart *part = start_part(report, PART_CURVE);
     part->answer = answer_question(PREDICTING, &report->job, &options, &part->error);
 }
 
@@ -116,7 +131,7 @@ static bool add_prediction(Report *report, Error *error) {
                         options->data_scale > 0;
     if (report->job.samples && !is_asked_for)
         return true;
-    ReportPart *part = next_part(report, "predict");
+    ReportPart *part = start_part(report, PART_PREDICT);
     part->answer = answer_question(PREDICTING, &report->job, options, &part->error);
     if (part->answer && !has_cases && !report->job.samples &&
         !(choose_methods(&report->job, options) & PREDICT_TRACE))
@@ -125,7 +140,8 @@ static bool add_prediction(Report *report, Error *error) {
 }
 
 static bool add_size(Report *report, Error *error) {
-    Options options = report->options;
+    Options options = options_after_prediction(report);
+    options.explanation = report->windowed;
     const ScalingOptions *scaling = &options.scaling;
     /* These are questions for predict. */
     options.executors.count = 0;
@@ -137,24 +153,60 @@ static bool add_size(Report *report, Error *error) {
                         scaling->rates.count || scaling->least.count || scaling->most.count ||
                         scaling->excluded.count || scaling->slots || options.stream.history_path ||
                         options.model.objective || options.model.latency_s > 0;
-    ReportPart *part = next_part(report, "size");
+    ReportPart *part = start_part(report, PART_SIZE);
     part->answer = answer_question(SIZING, &report->job, &options, &part->error);
     return accept_part(part, is_asked_for, error);
 }
 
-static bool gather(Report *report, Error *error) {
-    ReportPart *shown = next_part(report, "show");
-    shown->answer = show_job(&report->job, error);
-    if (!shown->answer || !watch_once(report, error))
-        return false;
-    if (report->job.run || report->job.trace) {
-        if (!explain_over_time(report, error))
+static bool add_show(Report *report, Error *error) {
+    ReportPart *part = start_part(report, PART_SHOW);
+    return (part->answer = show_job(&report->job, error)) && watch_once(report, error);
+}
+
+static bool add_timeline(Report *report, Error *error) {
+    const Job *job = &report->job;
+    return (!job->run && !job->trace) ||
+           timeline_make(&report->timeline_arena, job, report->room, &report->timeline, error) ||
+           error_prefix(error, "%s", job->source);
+}
+
+static bool add_explanation(Report *report, Error *error) {
+    if (report->job.run || report->job.trace)
+        return explain_over_time(report, error);
+    ReportPart *part = start_part(report, PART_EXPLAIN);
+    part->answer = answer_question(EXPLAINING, &report->job, &report->options, &part->error);
+    return true;
+}
+
+/* Unless the job has samples, these change nothing that another reads. */
+static bool (*const steps[])(Report *, Error *) = {add_show, add_timeline, add_explanation,
+                                                   add_prediction};
+
+typedef struct {
+    Report *report;
+    bool has_failed[COUNT_OF(steps)];
+    Error errors[COUNT_OF(steps)];
+} Gathering;
+
+static bool take_steps(void *context, size_t first, size_t end) {
+    Gathering *gathering = context;
+    for (size_t i = first; i < end; i++)
+        if ((gathering->has_failed[i] = !steps[i](gathering->report, &gathering->errors[i])))
             return false;
-    } else {
-        ReportPart *part = next_part(report, "explain");
-        part->answer = answer_question(EXPLAINING, &report->job, &report->options, &part->error);
-    }
-    return add_prediction(report, error) && add_size(report, error);
+    return true;
+}
+
+static bool gather(Report *report, Error *error) {
+    const Job *job = &report->job;
+    Gathering gathering = {.report = report};
+    bool is_shared = (job->run || job->trace) && !job->samples;
+    if (run_shared(COUNT_OF(steps), is_shared ? options_threads(&report->options) : 1, take_steps,
+                   &gathering))
+        return add_size(report, error);
+    for (size_t i = COUNT_OF(steps); i-- > 0;)
+        if (gathering.has_failed[i])
+            *error = gathering.errors[i];
+    return false;
 }
 
 static bool write_parts(JsonWriter *json, const ReportPart *parts, size_t count) {
@@ -162,10 +214,12 @@ static bool write_parts(JsonWriter *json, const ReportPart *parts, size_t count)
     for (const ReportPart *part = parts; part < parts + count; part++)
         if (part->answer)
             answer_write_member(json, part->key, part->answer);
-        else
+        else if (part->key)
             json_string(json, part->key, NULL);
     json_open_object(json, "prose");
     for (const ReportPart *part = parts; part < parts + count; part++) {
+        if (!part->key)
+            continue;
         json_open_array(json, part->key);
         if (part->answer)
             answer_write_text(&page, part->answer);
@@ -192,7 +246,7 @@ static bool write_report(JsonWriter *json, const Report *report) {
     json_string(json, "weir", weir_version());
     json_string(json, "source", job->source);
     json_string(json, "format", job->format);
-    bool has_memory = write_parts(json, report->parts, report->part_count);
+    bool has_memory = write_parts(json, report->parts, PART_COUNT);
     if (report->windowed) {
         explanation_write_windows(json, report->windowed, true);
         timeline_write_json(json, &report->timeline);
@@ -207,8 +261,9 @@ static bool write_report(JsonWriter *json, const Report *report) {
 static bool finish_report(JsonWriter *json, Report *report, bool is_gathered, Error *error) {
     bool written = is_gathered && ((!report->arena.exhausted && write_report(json, report)) ||
                                    error_no_memory(error));
-    for (size_t i = 0; i < report->part_count; i++)
+    for (size_t i = 0; i < PART_COUNT; i++)
         answer_free(report->parts[i].answer);
+    arena_free(&report->timeline_arena);
     arena_free(&report->arena);
     return written;
 }

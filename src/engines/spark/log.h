@@ -126,7 +126,7 @@ bool spark_time(SparkLog *log, int64_t ms, const char *key, int64_t *ns, Error *
 bool spark_require(int64_t value, const char *key, Error *error);
 
 static inline uint64_t spark_attempt_key(int64_t stage_id, int64_t attempt) {
-    return id_pair((uint32_t)stage_id, (uint32_t)attempt);
+    return id_pair((uint32_t)attempt, (uint32_t)stage_id);
 }
 
 /* environment.c */

@@ -1,5 +1,6 @@
 #include "report/web/timeline.h"
 
+#include "analysis/participation/graph_build.h"
 #include "base/sort.h"
 
 #include <ctype.h>
@@ -235,20 +236,33 @@ static void copy_names(Arena *arena, const Names *from, Names *to) {
         names_intern(arena, to, from->texts.items[i]);
 }
 
+/* With only its times. */
+static Timeline timeline_over(const Job *job, int64_t start_ns, int64_t end_ns) {
+    int64_t span_ns = end_ns - start_ns;
+    /* A run's log counts in milliseconds. */
+    int64_t tick_ns = job->run ? NS_PER_MS : span_ns / MAX_TICKS + 1;
+    return (Timeline){
+        .start_ns = start_ns, .tick_ns = tick_ns, .end = (span_ns + tick_ns / 2) / tick_ns};
+}
+
+double timeline_duration_s(const Job *job) {
+    Graph span = {0};
+    if (job->run)
+        span = (Graph){.start_ns = job->run->start_ns, .end_ns = job->run->end_ns};
+    else
+        graph_measure_span(job->trace, &span);
+    Timeline timeline = timeline_over(job, span.start_ns, span.end_ns);
+    return seconds_of(timeline.tick_ns) * (double)timeline.end;
+}
+
 bool timeline_make(Arena *arena, const Job *job, TimelineRoom room, Timeline *timeline,
                    Error *error) {
     Arena scratch = {0};
     Criticality criticality;
     bool made = criticality_find(&scratch, job, &criticality, error);
     if (made) {
-        int64_t span_ns = criticality.end_ns - criticality.start_ns;
-        /* A run's log counts in milliseconds. */
-        int64_t tick_ns = job->run ? NS_PER_MS : span_ns / MAX_TICKS + 1;
-        *timeline =
-            (Timeline){.run = job->run && job->run->tasks.count <= room.tasks ? job->run : NULL,
-                       .start_ns = criticality.start_ns,
-                       .tick_ns = tick_ns,
-                       .end = (span_ns + tick_ns / 2) / tick_ns};
+        *timeline = timeline_over(job, criticality.start_ns, criticality.end_ns);
+        timeline->run = job->run && job->run->tasks.count <= room.tasks ? job->run : NULL;
         copy_names(arena, &criticality.trace.workers, &timeline->workers);
         copy_names(arena, &criticality.trace.operators, &timeline->operators);
         made = fill(arena, &scratch, &criticality, room, timeline) || error_no_memory(error);

@@ -51,6 +51,8 @@ typedef struct {
     size_t tasks; /* of a run with more, the page shows the activities but not whose they are */
 } TimelineRoom;
 
+/* Of the timeline that a job with a run or a trace gets. */
+double timeline_duration_s(const Job *job);
 /* The job has a run or a trace, and outlives the timeline. */
 bool timeline_make(Arena *arena, const Job *job, TimelineRoom room, Timeline *timeline,
                    Error *error);
