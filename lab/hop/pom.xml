@@ -20,7 +20,7 @@
       <artifactId>hop-engine</artifactId>
       <version>${hop.version}</version>
     </dependency>
-    <!-- The transforms are compiled, unchanged, from the same release's sources. -->
+    <!-- The plugins are compiled, unchanged, from the same release's sources. -->
     <dependency>
       <groupId>org.apache.hop</groupId>
       <artifactId>hop</artifactId>
@@ -32,6 +32,16 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-math3</artifactId>
       <version>3.6.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.projectlombok</groupId>
+      <artifactId>lombok</artifactId>
+      <version>1.18.34</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.2.224</version>
     </dependency>
   </dependencies>
 </project>

@@ -38,7 +38,7 @@ public final class Agent {
     Runtime.getRuntime().addShutdownHook(new Thread(() -> write(sampler.finish(), path)));
   }
 
-  private static void write(List<MeasuredRun> runs, Path path) {
+  private static void write(List<Run> runs, Path path) {
     // Start scripts launch helper JVMs that inherit the agent; they must not replace the file.
     if (runs.isEmpty()) {
       return;

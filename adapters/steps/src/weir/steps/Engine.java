@@ -11,8 +11,22 @@ enum Engine {
       "transform",
       "getTransformName",
       "getPipeline",
-      "getTransforms"),
-  KETTLE("org.pentaho.di.trans.step.RunThread", "step", "getStepname", "getTrans", "getSteps");
+      "getTransforms",
+      "Workflow",
+      "Action"),
+  KETTLE(
+      "org.pentaho.di.trans.step.RunThread",
+      "step",
+      "getStepname",
+      "getTrans",
+      "getSteps",
+      "Job",
+      "JobEntry");
+
+  /** Its words for these two, as they stand in the names of its getters. */
+  final String workflow;
+
+  final String action;
 
   private final String runnerClass;
   private final String stepField;
@@ -25,12 +39,16 @@ enum Engine {
       String stepField,
       String nameGetter,
       String flowGetter,
-      String stepsGetter) {
+      String stepsGetter,
+      String workflow,
+      String action) {
     this.runnerClass = runnerClass;
     this.stepField = stepField;
     this.nameGetter = nameGetter;
     this.flowGetter = flowGetter;
     this.stepsGetter = stepsGetter;
+    this.workflow = workflow;
+    this.action = action;
   }
 
   /** Returns the engine whose step this Runnable drives, or null. */
@@ -65,6 +83,14 @@ enum Engine {
       steps.add(stepOf(entry));
     }
     return steps;
+  }
+
+  /** Returns the action that started a flow or a workflow, or null if something else did. */
+  Object callerOf(Object called) throws ReflectiveOperationException {
+    Object parent = get(called, "getParent");
+    boolean isAction =
+        parent != null && String.valueOf(get(parent, "getObjectType")).equalsIgnoreCase(action);
+    return isAction && get(parent, "getParent") != null ? parent : null;
   }
 
   static Object get(Object owner, String getter) throws ReflectiveOperationException {

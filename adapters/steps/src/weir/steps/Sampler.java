@@ -31,8 +31,9 @@ final class Sampler implements Runnable {
   private final ThreadTargets targets;
   private final Set<Thread> seen = Collections.newSetFromMap(new WeakHashMap<>());
   private final List<Watched> watched = new ArrayList<>();
-  private final Map<Object, MeasuredRun> running = new IdentityHashMap<>();
-  private final List<MeasuredRun> ended = new ArrayList<>();
+  private final Map<Object, Run> running = new IdentityHashMap<>();
+  private final List<Run> ended = new ArrayList<>();
+  private int workflowCount;
   private long lastTickNs = System.nanoTime();
   private long lastStacksNs = lastTickNs;
 
@@ -54,6 +55,7 @@ final class Sampler implements Runnable {
 
   @Override
   public void run() {
+    Run.loadBeans();
     try {
       while (true) {
         tick();
@@ -65,7 +67,7 @@ final class Sampler implements Runnable {
   }
 
   /** Ends what still runs and returns every run, in the order of their ends. */
-  synchronized List<MeasuredRun> finish() {
+  synchronized List<Run> finish() {
     try {
       endRuns(System.nanoTime(), true);
     } catch (ReflectiveOperationException e) {
@@ -81,6 +83,11 @@ final class Sampler implements Runnable {
     if (nowNs - lastStacksNs >= STACK_INTERVAL_NS) {
       readStacks(nowNs - lastStacksNs);
       lastStacksNs = nowNs;
+      for (Run run : running.values()) {
+        if (run instanceof FlowRun) {
+          ((FlowRun) run).markProgress();
+        }
+      }
     }
     endRuns(nowNs, false);
     lastTickNs = nowNs;
@@ -95,14 +102,30 @@ final class Sampler implements Runnable {
       }
       Object step = engine.stepOf(runnable);
       Object flow = engine.flowOf(step);
-      if (!running.containsKey(flow) && !MeasuredRun.hasEnded(flow)) {
-        running.put(flow, new MeasuredRun(engine, flow, lastTickNs));
+      if (!running.containsKey(flow) && !Run.hasEnded(flow)) {
+        begin(flow, new FlowRun(engine, flow, lastTickNs));
       }
-      StepCopy copy = running.containsKey(flow) ? running.get(flow).copyOf(step) : null;
+      FlowRun run = (FlowRun) running.get(flow);
+      StepCopy copy = run == null ? null : run.copyOf(step);
       if (copy != null) {
         watched.add(new Watched(thread, copy));
       }
     }
+  }
+
+  /** A workflow is found through the first flow that it starts. */
+  private void begin(Object started, Run run) throws ReflectiveOperationException {
+    running.put(started, run);
+    Object action = run.engine.callerOf(started);
+    if (action == null) {
+      return;
+    }
+    Object workflow = Engine.get(action, "getParent");
+    if (!running.containsKey(workflow) && !Run.hasEnded(workflow)) {
+      begin(workflow, new WorkflowRun(run.engine, workflow, ++workflowCount));
+    }
+    run.caller = (WorkflowRun) running.get(workflow);
+    run.action = String.valueOf(Engine.get(action, "getObjectName"));
   }
 
   private static Thread[] liveThreads() {
@@ -140,14 +163,16 @@ final class Sampler implements Runnable {
         // A system call that computes is already counted as CPU time.
         boolean inSystemCall = infos[i].getThreadState() == Thread.State.RUNNABLE;
         thread.step.waitNs += Math.max(0, intervalNs - (inSystemCall ? cpuNs : 0));
+      } else if (infos[i] != null && Waits.isForRoom(infos[i])) {
+        thread.step.blockedNs += intervalNs;
       }
     }
   }
 
   private void endRuns(long nowNs, boolean all) throws ReflectiveOperationException {
     for (Object flow : new ArrayList<>(running.keySet())) {
-      if (all || MeasuredRun.hasEnded(flow)) {
-        MeasuredRun run = running.remove(flow);
+      if (all || Run.hasEnded(flow)) {
+        Run run = running.remove(flow);
         run.end(flow, nowNs);
         ended.add(run);
       }

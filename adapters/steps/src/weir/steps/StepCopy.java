@@ -9,6 +9,10 @@ final class StepCopy {
   /** Time spent waiting for anything but other steps. */
   long waitNs;
 
+  /** Time spent waiting for room in an output buffer. */
+  long blockedNs;
+
+  final Progress progress = new Progress();
   long rowsRead;
   long rowsWritten;
   long rowsInput;
@@ -20,9 +24,14 @@ final class StepCopy {
     this.copy = copy;
   }
 
-  void readCounters(Object step) throws ReflectiveOperationException {
+  void markProgress(Object step) throws ReflectiveOperationException {
     rowsRead = Engine.count(step, "getLinesRead");
     rowsWritten = Engine.count(step, "getLinesWritten");
+    progress.add(new Progress.Mark(rowsRead, rowsWritten, cpuNs, waitNs));
+  }
+
+  void readCounters(Object step) throws ReflectiveOperationException {
+    markProgress(step);
     rowsInput = Engine.count(step, "getLinesInput");
     rowsOutput = Engine.count(step, "getLinesOutput");
     errors = Engine.count(step, "getErrors");

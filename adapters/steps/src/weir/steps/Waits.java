@@ -11,6 +11,7 @@ final class Waits {
   private static final Pattern STEP_BASE = Pattern.compile(".*\\.Base(Transform|Step)(\\$.*)?");
   private static final Pattern ROW_EXCHANGE =
       Pattern.compile(".*([gG]etRow|[pP]utRow|PutError|Partitioning|waitUntil).*");
+  private static final Pattern SENDS_ROW = Pattern.compile(".*([pP]utRow|PutError|Partitioning).*");
   private static final Pattern AWAITS_OTHER_STEPS =
       Pattern.compile(".*(RowSet|\\.BlockUntil\\w+Finish|\\.(Steps|Transforms)Metrics)");
   private static final Pattern SYSTEM_CALL =
@@ -33,6 +34,18 @@ final class Waits {
       default:
         return false;
     }
+  }
+
+  static boolean isForRoom(ThreadInfo thread) {
+    if (thread.getThreadState() == Thread.State.RUNNABLE) {
+      return false;
+    }
+    for (StackTraceElement frame : thread.getStackTrace()) {
+      if (STEP_BASE.matcher(frame.getClassName()).matches()) {
+        return SENDS_ROW.matcher(frame.getMethodName()).matches();
+      }
+    }
+    return false;
   }
 
   private static boolean awaitsAnotherStep(StackTraceElement[] stack) {

@@ -1,5 +1,6 @@
 package weir.lab.hop;
 
+import static weir.lab.hop.Step.askDatabase;
 import static weir.lab.hop.Step.check;
 import static weir.lab.hop.Step.cleanse;
 import static weir.lab.hop.Step.countBy;
@@ -43,7 +44,147 @@ final class Catalog {
     flows.addAll(List.of(branches(), diamond(), sorted(), twoPhases(), gated(), lookups()));
     flows.addAll(List.of(heavyStep(1), heavyStep(2), heavyStep(4), waiting(1), waiting(4)));
     flows.addAll(List.of(computeThenWait(), tradeLoad(), filterLast(), filterFirst()));
+    flows.addAll(List.of(ranked(), fanOut(), oneHeavy(), enriched()));
+    flows.addAll(planted());
+    flows.addAll(parts());
     return flows;
+  }
+
+  static List<Workflow> workflows() {
+    return List.of(
+        new Workflow("calibration-workflow")
+            .sql("prepare", 100)
+            .fork()
+            .pipeline("left", "part-products")
+            .from("prepare")
+            .pipeline("right", "part-stage")
+            .pipeline("last", "part-summary"),
+        new Workflow("nightly")
+            .sql("truncate", 200)
+            .orAbort()
+            .pipeline("stage", "part-stage")
+            .orAbort()
+            .pipeline("customers", "part-customers")
+            .pipeline("facts", "part-facts")
+            .orAbort()
+            .sql("analyze", 300)
+            .success(),
+        new Workflow("side-by-side")
+            .fork()
+            .pipeline("customers", "part-customers")
+            .pipeline("products", "part-products")
+            .from("Start")
+            .pipeline("facts", "part-facts")
+            .from("Start")
+            .pipeline("summary", "part-summary"),
+        new Workflow("part-dimensions")
+            .fork()
+            .pipeline("customers", "part-customers")
+            .from("Start")
+            .pipeline("products", "part-products"),
+        new Workflow("warehouse")
+            .workflow("dimensions", "part-dimensions")
+            .orAbort()
+            .pipeline("facts", "part-facts")
+            .from("dimensions")
+            .pipeline("summary", "part-summary")
+            .success());
+  }
+
+  /** What the workflows call. */
+  private static List<Flow> parts() {
+    return List.of(
+        chain("part-stage", 5, true),
+        new Flow("part-products", WORK / 6).then("clean", cleanse(3)).then("store", discard()),
+        new Flow("part-customers", 600)
+            .then("account", sequence("account", 20))
+            .then("find owner", askDatabase("account")),
+        new Flow("part-facts", WORK / 5)
+            .then("parse", cleanse(2))
+            .then("id", sequence("id", UNIQUE))
+            .then("key", hash("id", "key"))
+            .then("format", cleanse(2)),
+        new Flow("part-summary", WORK / 6)
+            .then("account", sequence("account", 5000))
+            .then("clean", cleanse(2))
+            .then("by account", sort("account"))
+            .then("totals", countBy("account")));
+  }
+
+  /** Each is slow for one reason. A twin has the cure where that is more than a number. */
+  private static List<Flow> planted() {
+    return List.of(
+        new Flow("planted-cpu", WORK / 8)
+            .then("id", sequence("id", UNIQUE))
+            .then("standardise", cleanse(12))
+            .then("store", discard()),
+        new Flow("planted-database", 1200)
+            .then("account", sequence("account", 20))
+            .then("clean", cleanse(2))
+            .then("find owner", askDatabase("account"))
+            .then("store", discard()),
+        held("planted-blocking", holdAll()),
+        held("planted-blocking-cured", discard()),
+        stalled(),
+        sifted("planted-order", false),
+        sifted("planted-order-cured", true));
+  }
+
+  private static Flow held(String name, Step hold) {
+    return new Flow(name, WORK / 6)
+        .then("key", sequence("key", 400))
+        .then("parse", cleanse(2))
+        .then("rare", keepUpTo("key", 1))
+        .then("first call", delay(2))
+        .then("hold", hold)
+        .then("second call", delay(2));
+  }
+
+  /** The lookup takes no rows until its slow reference has come, so the steps before it stall. */
+  private static Flow stalled() {
+    Flow flow = new Flow("planted-buffer", WORK / 6).then("key", sequence("key", 1000));
+    flow.then("parse", cleanse(2)).then("clean", cleanse(2)).then("format", cleanse(2));
+    flow.source("accounts", generate("500")).then("account", sequence("key", 1000));
+    flow.then("fetch", delay(2));
+    return flow.from("format").then("lookup", lookup("fetch", "key", "found")).alsoReading("fetch");
+  }
+
+  private static Flow sifted(String name, boolean isFilterFirst) {
+    Flow flow = new Flow(name, WORK / 4).then("day", sequence("day", 10));
+    if (isFilterFirst) {
+      flow.then("today", keepUpTo("day", 1));
+    }
+    flow.then("parse", cleanse(2)).then("clean", cleanse(2)).then("format", cleanse(2));
+    if (!isFilterFirst) {
+      flow.then("today", keepUpTo("day", 1));
+    }
+    return flow.then("store", discard());
+  }
+
+  private static Flow ranked() {
+    return new Flow("calibration-sort", WORK / 5)
+        .then("id", sequence("id", UNIQUE))
+        .then("clean", cleanse(2))
+        .then("hash", hash("id", "key"))
+        .then("sort", sort("key"))
+        .then("end", discard());
+  }
+
+  private static Flow fanOut() {
+    Flow flow = new Flow("calibration-branches", WORK / 5).copyingRows().then("one", cleanse(3));
+    return flow.from("rows").then("other", cleanse(1)).then("hold", holdAll()).then("end", check());
+  }
+
+  private static Flow oneHeavy() {
+    return new Flow("calibration-heavy", WORK / 5).then("heavy", cleanse(4)).then("end", check());
+  }
+
+  private static Flow enriched() {
+    return new Flow("calibration-database", WORK / 5)
+        .then("key", sequence("key", 500))
+        .then("clean", cleanse(3))
+        .then("rare", keepUpTo("key", 1))
+        .then("ask", askDatabase("key"));
   }
 
   /** A source and {@code steps} - 1 more; in a mixed chain every second one is cheap. */

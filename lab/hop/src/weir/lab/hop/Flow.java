@@ -11,7 +11,7 @@ import java.util.Set;
 /** Builds a .hpl file step by step. Its main source, "rows", makes ${ROWS} rows. */
 final class Flow {
   final String name;
-  private final int rows;
+  final int rows;
   private final Map<String, Step> steps = new LinkedHashMap<>();
   private final Map<String, Integer> copies = new HashMap<>();
   private final Set<String> copying = new HashSet<>();

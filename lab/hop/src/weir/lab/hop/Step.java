@@ -88,7 +88,17 @@ record Step(String type, String settings) {
     return new Step("StreamLookup", tag("from", from) + tag("lookup", match + value));
   }
 
-  /** Sleeps for each row, as a step that calls a database waits. */
+  /** Asks the database for the owner of each row's account, a number from 1 to 20. */
+  static Step askDatabase(String key) {
+    String match = tag("key", tag("name", key) + tag("field", "id") + tag("condition", "="));
+    String value =
+        tag("value", tag("name", "owner") + tag("rename", "owner") + tag("type", "String"));
+    return new Step(
+        "DBLookup",
+        tag("connection", Database.NAME) + tag("lookup", tag("table", "accounts") + match + value));
+  }
+
+  /** Sleeps for each row, as a step that calls a service waits. */
   static Step delay(int milliseconds) {
     return new Step("Delay", tag("timeout", milliseconds) + tag("scaletime", "milliseconds"));
   }

@@ -6,23 +6,19 @@ import java.util.List;
 import java.util.Map;
 
 /** One run of one flow, from its first step thread's start to its last one's end. */
-final class MeasuredRun {
-  final Engine engine;
-  final String name;
-  final int cores = Runtime.getRuntime().availableProcessors();
+final class FlowRun extends Run {
   final List<StepCopy> steps = new ArrayList<>();
-  long elapsedNs;
 
-  /** False if the flow was stopped, failed, or was still running when the JVM exited. */
-  boolean finished;
+  /** Hop keeps it outside the flow's file. 0 for Kettle, which does not. */
+  final long bufferRows;
 
   private final long startNs;
   private final Map<Object, StepCopy> byEngineStep = new IdentityHashMap<>();
 
-  MeasuredRun(Engine engine, Object flow, long startNs) throws ReflectiveOperationException {
-    this.engine = engine;
+  FlowRun(Engine engine, Object flow, long startNs) throws ReflectiveOperationException {
+    super(engine, flow);
     this.startNs = startNs;
-    name = String.valueOf(Engine.get(flow, "getName"));
+    bufferRows = engine == Engine.HOP ? Engine.count(flow, "getRowSetSize") : 0;
     for (Object step : engine.stepsOf(flow)) {
       StepCopy copy = new StepCopy(engine.nameOf(step), Engine.count(step, "getCopy"));
       steps.add(copy);
@@ -34,18 +30,20 @@ final class MeasuredRun {
     return byEngineStep.get(step);
   }
 
-  /** Reads the final counters and lets go of the engine's objects. */
-  void end(Object flow, long endNs) throws ReflectiveOperationException {
+  void markProgress() throws ReflectiveOperationException {
+    for (Map.Entry<Object, StepCopy> entry : byEngineStep.entrySet()) {
+      entry.getValue().markProgress(entry.getKey());
+    }
+  }
+
+  @Override
+  void readFigures(Object flow, long endNs) throws ReflectiveOperationException {
     elapsedNs = endNs - startNs;
-    finished = hasEnded(flow) && !(Boolean) Engine.get(flow, "isStopped");
+    finished = isComplete(flow);
     for (Map.Entry<Object, StepCopy> entry : byEngineStep.entrySet()) {
       entry.getValue().readCounters(entry.getKey());
       finished &= entry.getValue().errors == 0;
     }
     byEngineStep.clear();
-  }
-
-  static boolean hasEnded(Object flow) throws ReflectiveOperationException {
-    return (Boolean) Engine.get(flow, "isFinished");
   }
 }
