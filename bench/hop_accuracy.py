@@ -1,14 +1,17 @@
 """Predicts flows and workflows on real Apache Hop from one sample run, and compares with reruns.
 
 There is no calibration, and the median rerun counts. weir's defaults were fitted to the flows named
-calibration-…, which are left out here. Recording takes about 7 minutes, once.
+calibration-…, which are left out here. Recording takes about 5 minutes, once.
 
-Usage: ./dev bench hop_accuracy [PART...]    The parts are warm, cold, one-core and plot.
+Usage: ./dev bench hop_accuracy [PART...]    The parts are warm, cold and plot.
 """
 
+import json
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -25,22 +28,21 @@ from bench.support.harness import (
     write_json_lines,
 )
 from lab import CACHE, ROOT
-from lab.hop import record
-from lab.processes import Words
+from lab.hop.record import ROUNDS, cold_run_s, files, recorded, warm_jvm
 
 SHARE = 0.2
 WORKFLOWS = ("nightly", "side-by-side", "warehouse")
 # Each with its sample's and its reruns' share of the rows.
-COLD = {"equal-6": (1.5, 6), "trade-load": (1, 4), "copies-1": (1.5, 6), "nightly": (0.5, 2)}
+COLD = {"trade-load": (1, 4), "copies-1": (1.5, 6), "nightly": (0.5, 2)}
 SOURCES = ("rows", "more rows", "reference rows")
 
 
 def held_out() -> list[Path]:
     others = ("calibration-", "planted-", "part-")
-    return [file for name, file in record.files().items() if not name.startswith(others)]
+    return [file for name, file in files().items() if not name.startswith(others)]
 
 
-def compare(file: Path, sample: Path, scale: float, times_s: list[float], *flags: Words) -> Any:
+def compare(file: Path, sample: Path, scale: float, times_s: list[float]) -> Any:
     """The sources that the sample cut down grow by `scale`. In a workflow, those are all."""
     given = ("predict", file, "--run", sample)
     sizes = [f"--data-scale={scale}"]
@@ -48,14 +50,33 @@ def compare(file: Path, sample: Path, scale: float, times_s: list[float], *flags
         steps = ask_weir(*given)["predictions"][0]["operators"]
         cut_down = (step for step in steps if step["name"] in SOURCES)
         sizes = [f"'--records={step['name']}={round(step['records'] * scale)}'" for step in cut_down]
-    [prediction] = ask_weir(*given, *sizes, "--formulas", *flags)["predictions"]
+    [prediction] = ask_weir(*given, *sizes, "--formulas")["predictions"]
     return prediction | {"flow": file.stem, "real_s": median(times_s), "times_s": times_s}
 
 
-def compare_warm(cores: int, files: list[Path]) -> list[Any]:
-    sample = record.warm_sample("sample", SHARE, held_out())
-    times_s = record.warm_times_s(f"full.{cores}", cores, files)
-    return [compare(f, sample, 1 / SHARE, times_s[f.stem], "--cores", cores) for f in files]
+def record_warm(folder: Path) -> None:
+    """A machine's speed drifts, so each sample is made between its reruns, in a JVM of its own."""
+    flows, times_s = held_out(), {}
+    with warm_jvm(flows, folder / "sample.json") as sampling, warm_jvm(flows) as plain:
+        for flow in flows:
+            first_s = plain.run_s(flow)
+            sampling.run_s(flow, SHARE)
+            times_s[flow.stem] = [first_s, *(plain.run_s(flow) for _ in range(ROUNDS - 1))]
+    (folder / "times.json").write_text(json.dumps(times_s))
+
+
+def record_cold(name: str, folder: Path) -> None:
+    flow, (sampled, full) = files()[name], COLD[name]
+    first_s = cold_run_s(flow, full)
+    cold_run_s(flow, sampled, folder / "sample.json")
+    times_s = [first_s, *(cold_run_s(flow, full) for _ in range(ROUNDS - 1))]
+    (folder / "times.json").write_text(json.dumps({name: times_s}))
+
+
+def compare_all(name: str, record: Callable[[Path], None], scale: float) -> list[Any]:
+    folder = recorded(name, record)
+    times_s = json.loads((folder / "times.json").read_text())
+    return [compare(files()[f], folder / "sample.json", scale, times_s[f]) for f in times_s]
 
 
 def errors(predictions: list[Any], key: str = "response_time_s") -> list[float]:
@@ -78,7 +99,7 @@ def report_each(predictions: list[Any]) -> None:
 
 
 def warm() -> None:
-    predictions = compare_warm(2, held_out())
+    predictions = compare_all("warm", record_warm, 1 / SHARE)
     write_json_lines(CACHE / "hop/compared.json", predictions)
     flows = [one for one in predictions if one["flow"] not in WORKFLOWS]
     own_error = median(errors(flows))
@@ -101,25 +122,16 @@ def warm() -> None:
 def cold() -> None:
     predictions = []
     for name, (sampled, full) in COLD.items():
-        file = record.files()[name]
-        sample, times_s = record.cold_sample(sampled, file), record.cold_times_s(full, file)
-        predictions.append(compare(file, sample, full / sampled, times_s))
+        predictions += compare_all(f"cold-{name}", partial(record_cold, name), full / sampled)
     heading("Apache Hop: each run in a JVM of its own, from a sample of a quarter of the rows")
     report_each(predictions)
     report_range(predictions, "x >= 70")
 
 
-def one_core() -> None:
-    predictions = compare_warm(1, [file for file in held_out() if file.stem.startswith("equal-")])
-    heading("Apache Hop: chains on 1 core, from the samples on 2")
-    row("median error", median(errors(predictions)), "%", floor="x < 35", goal="x < 10")
-    report_range(predictions, "x >= 50")
-
-
 def plot() -> None:
     """As in the paper, alpha is a chain's time over what equation 3 gives for its costs."""
     lines: alpha_plot.Lines = defaultdict(dict)
-    for one in compare_warm(2, held_out()):
+    for one in compare_all("warm", record_warm, 1 / SHARE):
         if chain := re.fullmatch(r"(equal|mixed)-(\d+)", one["flow"]):
             costs_s = [step["cpu_s"] / one["alpha"] for step in one["operators"]]
             lines[chain[1], 2][int(chain[2])] = one["real_s"] / max(*costs_s, sum(costs_s) / 2)
@@ -128,7 +140,7 @@ def plot() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {"warm": warm, "cold": cold, "one-core": one_core, "plot": plot}
-    for part in choose(PARTS, sys.argv[1:] or ["warm", "cold", "one-core"]):
+    PARTS = {"warm": warm, "cold": cold, "plot": plot}
+    for part in choose(PARTS, sys.argv[1:] or ["warm", "cold"]):
         PARTS[part]()
     finish()

@@ -1,19 +1,19 @@
-"""Records runs of the lab's flows and workflows on Hop. What is recorded already is only read."""
+"""Runs the lab's flows and workflows on Hop, on 2 cores."""
 
 import json
-import sys
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from subprocess import PIPE
 
 from lab import CACHE, ROOT
-from lab.processes import Words, making, output, run
+from lab.processes import Words, fail, making, output, start
 
-_FLOWS = CACHE / "hop/flows"
-_RUNS = CACHE / "hop/runs"
-_HOP = ROOT / "lab/hop/run"
 ROUNDS = 3
+_FLOWS = CACHE / "hop/flows"
+_HOP = ROOT / "lab/hop/run"
+_WARM_UP_S = 5
 
 
 @cache
@@ -23,50 +23,52 @@ def files() -> dict[str, Path]:
     return {name: next(_FLOWS.glob(f"{name}.h??")) for name in names}
 
 
-def _command(cores: int, *arguments: Words) -> tuple[Words, ...]:
-    return f"taskset -c 0-{cores - 1}", _HOP, *arguments
+def recorded(name: str, record: Callable[[Path], None]) -> Path:
+    """The folder that `record` fills, unless it has done so before."""
+    folder = CACHE / "hop/runs" / name
+    if not folder.exists():
+        with making(folder) as partial:
+            partial.mkdir(exist_ok=True)
+            record(partial)
+    return folder
 
 
-def _measured(name: str, count: int, *arguments: Words) -> Path:
-    """Keeps the last `count` runs, with those that they called. The others are the warm-up."""
-    file = _RUNS / f"{name}.json"
-    if not file.exists():
-        with making(file) as partial:
-            measure = ROOT / "adapters/steps/weir-measure"
-            run(measure, "-o", partial, *_command(2, *arguments), stdout=sys.stderr)
-            measured = json.loads(partial.read_text())
-            ends = [0] + [at + 1 for at, one in enumerate(measured["runs"]) if "caller" not in one]
-            del measured["runs"][: ends[-count - 1]]
-            partial.write_text(json.dumps(measured))
-    return file
+def _command(measured: Path | None) -> tuple[Words, ...]:
+    agent = (ROOT / "adapters/steps/weir-measure", "-o", measured) if measured else ()
+    return *agent, "taskset -c 0-1", _HOP
 
 
-def _timed(name: str, repeats: int, *command: Words) -> dict[str, list[float]]:
-    file = _RUNS / f"{name}.tsv"
-    if not file.exists():
-        with making(file) as partial:
-            partial.write_text("".join(output(*command) for _ in range(repeats)))
-    times_s = defaultdict(list)
-    for cells in (line.split("\t") for line in file.read_text().splitlines()):
-        if len(cells) == 4:
-            times_s[cells[0]].append(float(cells[3]))
-    return times_s
+def cold_run_s(flow: Path, share: float, measured: Path | None = None) -> float:
+    """The first and only run of its JVM, as a user's is. With `measured`, under the agent."""
+    return float(output(*_command(measured), "once", share, flow).split()[-1])
 
 
-def warm_sample(name: str, share: float, flows: Sequence[Path]) -> Path:
-    """One run of each on that share of its rows, under the agent, in one warm JVM on 2 cores."""
-    return _measured(name, len(flows), "time", share, 1, *flows)
+class WarmJvm:
+    def __init__(self, flows: Sequence[Path], measured: Path | None) -> None:
+        self.process = start(*_command(measured), "serve", stdin=PIPE, stdout=PIPE)
+        self.count = 0
+        spent_s = 0.0
+        while spent_s < _WARM_UP_S:
+            spent_s += sum(self.run_s(flow, 0.1) for flow in flows)
+        self.count = 0
+
+    def run_s(self, flow: Path, share: float = 1) -> float:
+        self.count += 1
+        print(share, flow, file=self.process.stdin, flush=True)
+        for line in self.process.stdout or ():
+            if line.count("\t") == 3:
+                return float(line.split()[-1])
+        fail(f"Hop did not run {flow}")
 
 
-def warm_times_s(name: str, cores: int, flows: Sequence[Path]) -> dict[str, list[float]]:
-    """Each one's rounds on all its rows, in another warm JVM, without the agent."""
-    return _timed(name, 1, *_command(cores, "time", 1, ROUNDS, *flows))
-
-
-def cold_sample(share: float, flow: Path) -> Path:
-    """As a user makes one: the first and only run of its JVM."""
-    return _measured(f"cold-{flow.stem}", 1, "once", share, flow)
-
-
-def cold_times_s(share: float, flow: Path) -> list[float]:
-    return _timed(f"cold-{flow.stem}", ROUNDS, *_command(2, "once", share, flow))[flow.stem]
+@contextmanager
+def warm_jvm(flows: Sequence[Path], measured: Path | None = None) -> Iterator[WarmJvm]:
+    """It has warmed up on the flows. `measured` gets the runs after that, with all they called."""
+    jvm = WarmJvm(flows, measured)
+    yield jvm
+    jvm.process.communicate()
+    if measured:
+        record = json.loads(measured.read_text())
+        ends = [at + 1 for at, run in enumerate(record["runs"]) if "caller" not in run]
+        del record["runs"][: ends[-jvm.count - 1]]
+        measured.write_text(json.dumps(record))

@@ -5,6 +5,16 @@
 #include "report/cluster/cluster_file.h"
 #include "report/flow/flow_file.h"
 
+/* A workflow's hops carry no rows, but they are what joins its actions. */
+static bool workflow_shape(Arena *arena, const Flow *workflow, Flow *shape, Error *error) {
+    bool added = flow_copy(arena, workflow, shape) || error_no_memory(error);
+    for (size_t i = 0; added && i < workflow->hops.count; i++) {
+        FlowOrder hop = workflow->hops.items[i];
+        added = flow_add_edge(arena, shape, hop.first, hop.then, error);
+    }
+    return added;
+}
+
 Answer *show_job(const Job *job, Error *error) {
     Answer *answer = answer_new(job, error);
     if (answer && job->cluster) {
@@ -19,10 +29,12 @@ Answer *show_job(const Job *job, Error *error) {
         return answer_finish(answer, false, error);
     /* It tells what the source holds, which nothing that is missing can overturn. */
     warnings_demote_caveats(&answer->warnings);
-    *shown = (Shown){job, job->flow ? job->flow : shape};
-    bool shaped = job->run     ? run_shape(&answer->arena, job->run, shape, error)
-                  : job->trace ? trace_shape(&answer->arena, job->trace, shape, error)
-                               : true;
+    bool is_workflow = job->flow && job->flow->actions.count;
+    *shown = (Shown){job, job->flow && !is_workflow ? job->flow : shape};
+    bool shaped = job->run      ? run_shape(&answer->arena, job->run, shape, error)
+                  : job->trace  ? trace_shape(&answer->arena, job->trace, shape, error)
+                  : is_workflow ? workflow_shape(&answer->arena, job->flow, shape, error)
+                                : true;
     return answer_finish(answer, shaped, error);
 }
 
@@ -52,7 +64,11 @@ static bool write_flow(const Shown *shown, FILE *file, Error *error) {
     const Job *job = shown->job;
     if (job->plan && job->samples && job->samples->are_totals && job_is_measured(job, &(Error){0}))
         return write_measured_flow(job, file, error);
-    return flow_file_write(file, job->plan ? job->plan : shown->flow, error);
+    return flow_file_write(file,
+                           job->plan   ? job->plan
+                           : job->flow ? job->flow
+                                       : shown->flow,
+                           error);
 }
 
 bool show_write(const Answer *answer, weir_output output, FILE *file, Error *error) {

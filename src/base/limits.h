@@ -5,6 +5,8 @@ enum {
     LIMIT_EVENT_BYTES = 256 << 20,
     LIMIT_NESTING = 512,
     LIMIT_VALUES = 20000000, /* in one YAML or XML file; each takes about 100 bytes */
+    LIMIT_CALL_DEPTH = 32,   /* of workflows that call each other */
+    LIMIT_CALLS = 10000,     /* files that one workflow has read, in all */
     LIMIT_OPERATORS = 1000000,
     LIMIT_WORKERS = 1000000,
     LIMIT_HOSTS = 1000000,

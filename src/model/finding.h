@@ -29,6 +29,11 @@
     ROW(FINDING_PREEMPTION, "preemption")                                                          \
     ROW(FINDING_MISSED_BROADCAST, "missed_broadcast")                                              \
     ROW(FINDING_MULTIPLYING_JOIN, "multiplying_join")                                              \
+    ROW(FINDING_DATABASE, "database")                                                              \
+    ROW(FINDING_BLOCKING, "blocking")                                                              \
+    ROW(FINDING_BUFFER, "buffer")                                                                  \
+    ROW(FINDING_ORDER, "order")                                                                    \
+    ROW(FINDING_CORES, "cores")                                                                    \
     ROW(FINDING_SMALL_FILES, "small_files")                                                        \
     ROW(FINDING_PYTHON_UDF, "python_udf")                                                          \
     ROW(FINDING_RECOMPUTE, "recompute")                                                            \

@@ -56,6 +56,26 @@ typedef struct {
     const char *scales_with;
 } FlowLogic;
 
+/* What an engine's file tells of a step beyond the graph. Whatever is not stated is 0. */
+typedef struct {
+    bool is_action; /* of a workflow: it takes a time, whatever the records */
+    bool uses_database;
+    bool is_named_target;  /* its input names it, and so can send to one copy only */
+    uint32_t may_pass;     /* a filter: how many steps before it do not affect what it keeps */
+    double spills_past;    /* a sort: the records that a copy keeps in memory */
+    double buffer_records; /* before it, in place of the flow's */
+} StepTraits;
+
+/* What runs showed beyond a cost for each record. Whatever they did not show is 0. */
+typedef struct {
+    double records;        /* that it had in one */
+    double warm_up_cpu_s;  /* once, whatever the records */
+    double warm_up_wait_s; /* once for each copy */
+    double closing_part;   /* of its computing, done between its last input and its first output */
+    double top_share;      /* of its records, at one copy, where they are dealt unevenly */
+    double blocked_part;   /* of the run, for which a copy found no room for its output */
+} StepProfile;
+
 typedef struct {
     const char *name;
     const char *type;         /* the engine's name for its kind, or NULL */
@@ -74,6 +94,8 @@ typedef struct {
     double record_bytes; /* of what it emits */
     FlowRows rows;       /* counted in a run: what a run log gives */
     FlowLogic logic;
+    StepTraits traits;
+    StepProfile profile;
 } FlowOperator;
 
 typedef struct {
@@ -115,12 +137,29 @@ typedef enum {
     SENDING_PER_EDGE    /* one for each edge, all on one network */
 } FlowSending;
 
+/* An action of a workflow. Its operator takes the time that it needs for itself. The operators of
+ * the flow or workflow that it calls follow that one, and are named "action/step". */
+typedef struct {
+    uint32_t op, end_op; /* end_op: past the last that it calls */
+    uint32_t caller;     /* an action, or NO_ID */
+    uint32_t follows;    /* an operator after which it runs for certain, or NO_ID */
+    bool is_call;
+    bool is_usual; /* successes alone lead to it */
+} FlowAction;
+
 /* One operator in one run, summed over its copies. */
 typedef struct {
     const char *name;
     uint32_t copies;
     double cpu_s, wait_s;
     FlowRows rows;
+    /* Each of these is 0 if it was not measured. */
+    double warm_up_cpu_s, warm_up_wait_s, closing_cpu_s; /* parts of the two above */
+    double blocked_s, buffer_records;
+    double top_read; /* by the copy that read most */
+    /* In a workflow's run: */
+    double call_s;   /* an action's time with all that it called */
+    uint32_t caller; /* the step of the action that called it, plus 1 */
 } MeasuredStep;
 
 typedef struct {
@@ -129,6 +168,8 @@ typedef struct {
     double elapsed_s;
     double records; /* that the flow's one source read, for a run without steps */
     ARRAY(MeasuredStep) steps;
+    double compile_s, gc_s; /* the JVM's CPU time for compiling, and its pauses; or 0 */
+    bool is_of_workflow;
 } MeasuredRun;
 
 typedef ARRAY(MeasuredRun) MeasuredRuns;
@@ -137,8 +178,10 @@ typedef struct Flow {
     const char *name; /* or NULL */
     ARRAY(FlowOperator) operators;
     FlowEdges edges;
-    FlowOrders waits;       /* `then` starts only when `first` has ended */
-    FlowOrders precedences; /* no reordering may put `then` before `first` */
+    FlowOrders waits;          /* `then` starts only when `first` has ended */
+    FlowOrders precedences;    /* no reordering may put `then` before `first` */
+    ARRAY(FlowAction) actions; /* of a workflow; each comes after its caller */
+    FlowOrders hops;           /* a workflow as it is drawn; `waits` has the order that follows */
     /* If any operator is placed, these run one instance of the flow between them. If none is, each
      * runs an instance of its own on a share of the records. */
     FlowMachines machines;
@@ -173,6 +216,10 @@ static inline FlowEdge flow_edge(uint32_t from, uint32_t to, Partitioning partit
 
 static inline uint32_t flow_copies(const FlowOperator *op) {
     return MAX(op->parallelism, 1);
+}
+
+static inline const char *flow_noun(const Flow *flow) {
+    return flow->actions.count ? "workflow" : "flow";
 }
 
 /* `value`, or `otherwise` if it is not known. */

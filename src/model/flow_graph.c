@@ -105,3 +105,16 @@ uint32_t flow_only_source(const Flow *flow, const FlowGraph *graph) {
     }
     return source;
 }
+
+uint32_t flow_only_main_input(const Flow *flow, const FlowGraph *graph, uint32_t op) {
+    uint32_t only = NO_ID;
+    for (uint32_t i = 0; i < flow_group_size(graph->inputs, op); i++) {
+        uint32_t edge = flow_group_item(graph->inputs, op, i);
+        if (flow->edges.items[edge].read_first)
+            continue;
+        if (only != NO_ID)
+            return NO_ID;
+        only = edge;
+    }
+    return only;
+}

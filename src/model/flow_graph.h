@@ -31,6 +31,9 @@ bool flow_graph_build(Arena *arena, const Flow *flow, FlowGraph *graph, Error *e
 /* NO_ID if there are several. */
 uint32_t flow_only_source(const Flow *flow, const FlowGraph *graph);
 
+/* The one edge into the operator that is not read first; NO_ID if there are none or several. */
+uint32_t flow_only_main_input(const Flow *flow, const FlowGraph *graph, uint32_t op);
+
 static inline uint32_t flow_group_size(FlowGroups groups, uint32_t group) {
     return groups.starts[group + 1] - groups.starts[group];
 }

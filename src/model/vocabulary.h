@@ -14,6 +14,10 @@ typedef struct Vocabulary {
 
     const struct TraceDetector *const *trace_detectors; /* for a profile; up to a NULL */
 
+    /* For a flow: a step's copies and the size of the buffers, as its files have them. */
+    const char *(*copies_conf)(Arena *arena, uint32_t copies);
+    const char *(*buffer_conf)(Arena *arena, double records);
+
     /* For a run. */
     const struct Detector *const *detectors; /* of causes that only it has; up to a NULL */
     /* A sentence on where the engine's own pages show a finding that has a stage. */

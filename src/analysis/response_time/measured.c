@@ -8,7 +8,8 @@ static MeasuredRun run_of_log(Arena *arena, const Flow *log) {
     MeasuredRun run = {.flow_name = log->name, .elapsed_s = NAN, .records = NAN};
     for (size_t i = 0; i < log->operators.count; i++) {
         const FlowOperator *op = &log->operators.items[i];
-        ARRAY_PUSH(arena, run.steps, (MeasuredStep){op->name, op->parallelism, NAN, NAN, op->rows});
+        ARRAY_PUSH(arena, run.steps,
+                   (MeasuredStep){op->name, op->parallelism, NAN, NAN, .rows = op->rows});
     }
     return run;
 }
@@ -22,17 +23,22 @@ size_t measured_select(Arena *arena, const Flow *flow, const Flow *record, bool 
     MeasuredRun log = record->runs.count ? (MeasuredRun){0} : run_of_log(arena, record);
     const MeasuredRun *candidates = record->runs.count ? record->runs.items : &log;
     size_t count = MAX(record->runs.count, 1), before = runs->count;
-    bool takes_all = !by_name_only;
-    for (size_t i = 1; i < count; i++)
-        takes_all &= same_name(candidates[i].flow_name, candidates[0].flow_name);
-    for (size_t i = 0; i < count; i++)
-        if (takes_all || (flow->name && same_name(candidates[i].flow_name, flow->name)))
-            ARRAY_PUSH(arena, *runs, candidates[i]);
+    bool takes_all = !by_name_only, is_workflow = flow->actions.count > 0;
+    const MeasuredRun *first = NULL;
+    for (const MeasuredRun *run = candidates; run < candidates + count; run++) {
+        if (run->is_of_workflow != is_workflow)
+            continue;
+        first = first ? first : run;
+        takes_all &= same_name(run->flow_name, first->flow_name);
+    }
+    for (const MeasuredRun *run = candidates; run < candidates + count; run++)
+        if (run->is_of_workflow == is_workflow &&
+            (takes_all || (flow->name && same_name(run->flow_name, flow->name))))
+            ARRAY_PUSH(arena, *runs, *run);
     return runs->count - before;
 }
 
-/* For each operator its step in the run, or NULL. NULL if memory runs out. */
-static const MeasuredStep **match_steps(Arena *scratch, const Flow *flow, const MeasuredRun *run) {
+const MeasuredStep **measured_match(Arena *scratch, const Flow *flow, const MeasuredRun *run) {
     const MeasuredStep **matched = ARENA_NEW(scratch, const MeasuredStep *, flow->operators.count);
     const MeasuredStep **named = ARENA_NEW(scratch, const MeasuredStep *, run->steps.count);
     Names names = {0};
@@ -51,7 +57,7 @@ static const MeasuredStep **match_steps(Arena *scratch, const Flow *flow, const 
 }
 
 size_t measured_overlap(Arena *scratch, const Flow *flow, const MeasuredRun *run) {
-    const MeasuredStep **steps = match_steps(scratch, flow, run);
+    const MeasuredStep **steps = measured_match(scratch, flow, run);
     size_t count = 0;
     for (size_t op = 0; steps && op < flow->operators.count; op++)
         count += steps[op] != NULL;
@@ -97,7 +103,7 @@ static double rows_written(const Counts *counts, uint32_t op) {
 const bool *measured_missing(Arena *scratch, const Flow *flow, const FlowGraph *graph,
                              const MeasuredRun *run) {
     size_t count = flow->operators.count;
-    Counts counts = {flow, graph, match_steps(scratch, flow, run), NULL};
+    Counts counts = {flow, graph, measured_match(scratch, flow, run), NULL};
     bool *is_missing = ARENA_NEW(scratch, bool, count);
     /* What each operator's inputs wrote, and what its readers read. */
     double *offered = ARENA_NEW(scratch, double, count), *taken = ARENA_NEW(scratch, double, count);
@@ -162,7 +168,7 @@ static void count_edges(const Counts *counts) {
 
 static bool count_rows(Arena *scratch, const Flow *flow, const FlowGraph *graph,
                        const MeasuredRun *run, Counts *counts) {
-    *counts = (Counts){flow, graph, match_steps(scratch, flow, run),
+    *counts = (Counts){flow, graph, measured_match(scratch, flow, run),
                        ARENA_NEW(scratch, double, flow->edges.count)};
     if (!counts->steps || !counts->carried)
         return false;
@@ -221,13 +227,19 @@ static bool apply_rows(Flow *flow, const FlowGraph *graph, const MeasuredRun *ru
         }
         if (counts.steps[id] && counts.steps[id]->copies && (replace || !op->parallelism))
             op->parallelism = counts.steps[id]->copies;
+        if (counts.steps[id] && counts.steps[id]->buffer_records > 0)
+            op->traits.buffer_records = counts.steps[id]->buffer_records;
     }
     arena_free(&scratch);
     return counted;
 }
 
+/* By one operator, in all runs. */
 typedef struct {
-    double records, cpu_s, wait_s;
+    double runs, records, cpu_s, wait_s;
+    double warm_up_cpu_s, warm_up_wait_s, closing_cpu_s;
+    double copies, copy_s, blocked_s;
+    double top_read, even_read; /* by the copy that read most, and by the mean copy */
 } Spent;
 
 static bool add_spent(const Flow *flow, const FlowGraph *graph, const MeasuredRun *run,
@@ -237,14 +249,66 @@ static bool add_spent(const Flow *flow, const FlowGraph *graph, const MeasuredRu
     Counts counts;
     bool counted = count_rows(&scratch, flow, graph, run, &counts);
     for (uint32_t op = 0; counted && op < flow->operators.count; op++) {
-        if (!counts.steps[op])
+        const MeasuredStep *step = counts.steps[op];
+        if (!step)
             continue;
+        spent[op].runs++;
         spent[op].records += records_in(&counts, op);
-        spent[op].cpu_s += counts.steps[op]->cpu_s / inflation;
-        spent[op].wait_s += counts.steps[op]->wait_s;
+        spent[op].cpu_s += step->cpu_s / inflation;
+        spent[op].wait_s += step->wait_s;
+        spent[op].warm_up_cpu_s += step->warm_up_cpu_s / inflation;
+        spent[op].warm_up_wait_s += step->warm_up_wait_s;
+        spent[op].closing_cpu_s += step->rows.written > 0 ? step->closing_cpu_s / inflation : 0;
+        spent[op].copies += step->copies;
+        spent[op].copy_s += step->copies * run->elapsed_s;
+        spent[op].blocked_s += step->blocked_s;
+        spent[op].top_read += step->top_read;
+        spent[op].even_read += step->rows.read / MAX(step->copies, 1);
     }
     arena_free(&scratch);
     return counted;
+}
+
+/* The agent samples, so a small difference between a step's two halves is chance. */
+static double significant_s(double warm_up_s, double total_s, double runs) {
+    const double min_part = 0.05, max_part = 0.95, min_s = 0.03;
+    bool is_significant = warm_up_s > min_part * total_s && warm_up_s > min_s * runs;
+    return is_significant ? fmin(warm_up_s, max_part * total_s) : 0;
+}
+
+static bool reads_one_input_first(const Flow *flow, const FlowGraph *graph, uint32_t op) {
+    for (uint32_t i = 0; i < flow_group_size(graph->inputs, op); i++)
+        if (flow->edges.items[flow_group_item(graph->inputs, op, i)].read_first)
+            return true;
+    return false;
+}
+
+/* Not every slow start is a one-off. A lookup's reference grows with the data, and so does the time
+ * that a source's query takes for its first row. */
+static void apply_costs(Flow *flow, const FlowGraph *graph, uint32_t id, Spent spent) {
+    const double min_unevenness = 1.15, min_closing_s = 0.02;
+    FlowOperator *op = &flow->operators.items[id];
+    StepProfile *profile = &op->profile;
+    if (!(spent.records > 0))
+        return;
+    bool has_phases = reads_one_input_first(flow, graph, id);
+    double cpu_s = 0, wait_s = 0;
+    if (isnan(op->cost_s) && !has_phases)
+        cpu_s = significant_s(spent.warm_up_cpu_s, spent.cpu_s, spent.runs);
+    if (isnan(op->wait_s) && !has_phases && !flow_is_source(graph, id))
+        wait_s = significant_s(spent.warm_up_wait_s, spent.wait_s, spent.copies);
+    *profile = (StepProfile){.records = spent.records / spent.runs,
+                             .warm_up_cpu_s = cpu_s / spent.runs,
+                             .warm_up_wait_s = wait_s / fmax(spent.copies, 1)};
+    fill(&op->cost_s, (spent.cpu_s - cpu_s) / spent.records, false);
+    fill(&op->wait_s, (spent.wait_s - wait_s) / spent.records, false);
+    fill(&profile->blocked_part, fmin(spent.blocked_s / spent.copy_s, 1), spent.copy_s > 0);
+    /* A script may hold its rows back, which no file shows. */
+    op->blocking |= spent.closing_cpu_s > min_closing_s * spent.runs;
+    if (op->blocking && spent.closing_cpu_s > 0)
+        profile->closing_part = fmin(spent.closing_cpu_s / (spent.cpu_s - cpu_s), 1);
+    if (spent.top_read > min_unevenness * spent.even_read + spent.runs)
+        profile->top_share = spent.top_read / spent.records;
 }
 
 bool measured_apply(Flow *flow, const FlowGraph *graph, const Calibration *calibration) {
@@ -255,10 +319,8 @@ bool measured_apply(Flow *flow, const FlowGraph *graph, const Calibration *calib
     for (size_t i = 0; added && i < flow->runs.count; i++)
         added =
             !measured_has_costs(&runs[i]) || add_spent(flow, graph, &runs[i], calibration, spent);
-    for (size_t id = 0; added && id < flow->operators.count; id++) {
-        fill(&flow->operators.items[id].cost_s, spent[id].cpu_s / spent[id].records, false);
-        fill(&flow->operators.items[id].wait_s, spent[id].wait_s / spent[id].records, false);
-    }
+    for (uint32_t id = 0; added && id < flow->operators.count; id++)
+        apply_costs(flow, graph, id, spent[id]);
     arena_free(&scratch);
     return added;
 }

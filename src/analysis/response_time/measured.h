@@ -10,6 +10,8 @@
 size_t measured_select(Arena *arena, const Flow *flow, const Flow *record, bool by_name_only,
                        MeasuredRuns *runs);
 
+/* For each operator its step in the run, or NULL. NULL if memory runs out. */
+const MeasuredStep **measured_match(Arena *scratch, const Flow *flow, const MeasuredRun *run);
 /* How many of a run's steps are operators of the flow. */
 size_t measured_overlap(Arena *scratch, const Flow *flow, const MeasuredRun *run);
 

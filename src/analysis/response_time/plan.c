@@ -82,32 +82,64 @@ static void add_task(PlanBuilder *builder, PlanTask task) {
     ARRAY_PUSH(builder->arena, plan->tasks, task);
 }
 
-static PlanTask operator_task(const PlanBuilder *builder, uint32_t id) {
+/* The work after the last record is mostly sorting, which grows like n log n. */
+static double closing_cost_s(const FlowOperator *op, double records) {
+    double growth = log(fmax(records, 2)) / log(fmax(op->profile.records, 2));
+    return known_or(op->cost_s, 0) * op->profile.closing_part * growth;
+}
+
+static bool has_closing_task(const PlanBuilder *builder, uint32_t id) {
+    const FlowOperator *op = &builder->flow->operators.items[id];
+    return op->blocking && op->profile.closing_part > 0 && !builder->scenario->is_stream;
+}
+
+static double cpu_factor_on(const PlanBuilder *builder, uint32_t machine, const PlanPool *pool) {
+    const Scenario *scenario = builder->scenario;
+    uint32_t measured_cores = scenario->sample ? scenario->sample->cores
+                              : pool->curve    ? pool->curve->cores
+                                               : pool->cores;
+    return scenario->cpu_factor * scenario_pace(scenario) *
+           (measured_cores != pool->cores ? scenario->carried_factor : 1) /
+           builder->flow->machines.items[machine].speed;
+}
+
+static PlanTask operator_task(const PlanBuilder *builder, uint32_t id, bool is_closing) {
     const Scenario *scenario = builder->scenario;
     const FlowOperator *op = &builder->flow->operators.items[id];
     uint32_t machine = builder->is_placed ? op->machine : builder->instance;
     double records = builder->volumes.in[id] * builder->share;
     double usable_copies = scenario->is_stream ? INFINITY : MAX(ceil(records), 1);
     uint32_t copies = op->parallelism ? op->parallelism : scenario->unknown_copies;
-    uint32_t pool_id = builder->is_placed ? machine : 0;
-    const PlanPool *pool = &builder->plan->pools.items[pool_id];
-    bool is_carried = pool->curve && pool->curve->cores != pool->cores;
-    double cpu_factor = scenario->cpu_factor * (is_carried ? scenario->carried_factor : 1);
-    return (PlanTask){.op = id,
-                      .pool = pool_id,
-                      .copies = (uint32_t)MIN(copies, usable_copies),
-                      .blocking = op->blocking,
-                      .is_source = flow_is_source(scenario->graph, id),
-                      .records = records,
-                      .cpu_s = records * known_or(op->cost_s, 0) * cpu_factor /
-                               builder->flow->machines.items[machine].speed,
-                      .wait_s = records * known_or(op->wait_s, 0) * scenario->wait_factor};
+    PlanTask task = {.op = id,
+                     .pool = builder->is_placed ? machine : 0,
+                     .copies = (uint32_t)MIN(copies, usable_copies),
+                     .blocking = op->blocking,
+                     .is_source = !is_closing && flow_is_source(scenario->graph, id),
+                     .records = records,
+                     .buffer_records = op->traits.buffer_records > 0
+                                           ? op->traits.buffer_records
+                                           : builder->flow->buffer_records};
+    double warms_up = !scenario->is_stream && records > 0;
+    double closing_part = has_closing_task(builder, id) ? op->profile.closing_part : 0;
+    task.cpu_s = is_closing ? records * closing_cost_s(op, records)
+                            : records * known_or(op->cost_s, 0) * (1 - closing_part) +
+                                  warms_up * op->profile.warm_up_cpu_s;
+    task.wait_s = is_closing ? 0
+                             : records * known_or(op->wait_s, 0) +
+                                   warms_up * op->profile.warm_up_wait_s * task.copies;
+    task.cpu_s *= cpu_factor_on(builder, machine, &builder->plan->pools.items[task.pool]);
+    task.wait_s *= scenario->wait_factor * scenario_pace(scenario) *
+                   (op->traits.is_action ? scenario->action_factor : 1);
+    task.uneven_s = (task.cpu_s + task.wait_s) * fmax(op->profile.top_share * task.copies - 1, 0);
+    task.wait_s += task.uneven_s;
+    return task;
 }
 
 /* Adds the threads that send an operator's output, which follow its own task. */
 static void add_senders(PlanBuilder *builder, const PlanTask *owner) {
     const FlowGroups outputs = builder->scenario->graph->outputs;
-    const PlanTask idle = {.op = owner->op, .pool = owner->pool, .copies = 1};
+    const PlanTask idle = {
+        .op = owner->op, .pool = owner->pool, .copies = 1, .buffer_records = owner->buffer_records};
     PlanTask sender = idle;
     for (uint32_t i = 0; i < flow_group_size(outputs, owner->op); i++) {
         uint32_t edge = flow_group_item(outputs, owner->op, i);
@@ -128,8 +160,13 @@ static void add_senders(PlanBuilder *builder, const PlanTask *owner) {
 static void add_operator(PlanBuilder *builder, uint32_t op) {
     const FlowGraph *graph = builder->scenario->graph;
     FlowSending sending = builder->flow->sending;
-    PlanTask task = operator_task(builder, op);
+    PlanTask task = operator_task(builder, op, false);
     uint32_t next_sender = builder->task_of[op] + 1;
+    if (has_closing_task(builder, op)) {
+        add_channel(builder, next_sender++, CHANNEL_STREAM, task.records);
+        add_task(builder, task);
+        task = operator_task(builder, op, true);
+    }
     double to_one_sender = 0;
     for (uint32_t i = 0; i < flow_group_size(graph->outputs, op); i++) {
         uint32_t edge = flow_group_item(graph->outputs, op, i);
@@ -156,6 +193,8 @@ static void add_operator(PlanBuilder *builder, uint32_t op) {
 static void add_pools(PlanBuilder *builder) {
     const Scenario *scenario = builder->scenario;
     const FlowMachines *machines = &builder->flow->machines;
+    const SampleFit *sample = scenario->sample;
+    const Calibration *calibration = sample ? &sample->usual : scenario->calibration;
     double all_shares = 0;
     for (uint32_t i = 0; i < machines->count; i++) {
         all_shares += machines->items[i].share;
@@ -163,10 +202,11 @@ static void add_pools(PlanBuilder *builder) {
             continue;
         uint32_t cores = scenario->cores ? scenario->cores : machines->items[i].cores;
         ARRAY_PUSH(builder->arena, builder->plan->pools,
-                   (PlanPool){cores, calibration_curve(scenario->calibration, cores)});
+                   (PlanPool){cores, calibration_curve(calibration, cores)});
     }
     builder->share = builder->is_placed ? 1 : machines->items[builder->instance].share / all_shares;
-    builder->plan->start_s = machines->items[builder->instance].start_s;
+    builder->plan->start_s =
+        machines->items[builder->instance].start_s + (sample ? sample->warm_up_s : 0);
 }
 
 static bool check_totals(const Flow *flow, const Plan *plan, Error *error) {
@@ -185,7 +225,7 @@ bool plan_build(Arena *arena, const Scenario *scenario, uint32_t instance, Plan 
     const Flow *flow = scenario->flow;
     const FlowGraph *graph = scenario->graph;
     size_t count = flow->operators.count;
-    *plan = (Plan){.buffer_records = flow->buffer_records};
+    *plan = (Plan){.has_bounded_buffers = flow->buffer_records > 0};
     PlanBuilder builder = {.arena = arena,
                            .scenario = scenario,
                            .flow = flow,
@@ -204,7 +244,7 @@ bool plan_build(Arena *arena, const Scenario *scenario, uint32_t instance, Plan 
         uint32_t op = graph->order[at];
         builder.task_of[op] = next_task;
         builder.has_main[op] = has_main_input(flow, graph, op);
-        next_task += 1 + count_senders(&builder, op);
+        next_task += 1 + has_closing_task(&builder, op) + count_senders(&builder, op);
     }
     for (size_t at = 0; at < count; at++)
         add_operator(&builder, graph->order[at]);

@@ -2,24 +2,36 @@
  *
  * The model is that of Kougka, Gounaris and Leser, "Modeling Data Flow Execution in a Parallel
  * Environment"; docs/methods/response-time.md has its equations and limits. A task is an operator,
- * or a thread that sends an operator's output. For a flow with a rate, the totals are those of one
- * second.
+ * the work that a blocking one does after its last record, or a thread that sends an operator's
+ * output. For a flow with a rate, the totals are those of one second.
  */
 #pragma once
 
 #include "model/calibration.h"
 #include "model/flow_graph.h"
 
+/* What measured runs tell of the whole flow, where there is no calibration. */
+typedef struct {
+    Calibration usual; /* alpha on engines of this kind */
+    uint32_t cores;    /* of the runs */
+    double pace;       /* on all costs, with which the model gives the runs' times */
+    double warm_up_s;  /* that the compiler cost a run, whatever its records */
+    bool is_cold;      /* the compiler was at work for much of it */
+} SampleFit;
+
 /* A flow and the conditions under which it is to be predicted. Cheap to copy and vary. */
 typedef struct {
     const Flow *flow; /* has at least one machine */
     const FlowGraph *graph;
-    const Calibration *calibration; /* NULL: alpha is 1 */
+    const Calibration *calibration; /* or NULL */
+    const SampleFit *sample;        /* or NULL; with neither, alpha is 1 */
     uint32_t cores;                 /* of every machine; 0: as the machines say */
     bool is_stream;
     double block_records; /* 0: records flow one by one */
     double cpu_factor, wait_factor;
     double carried_factor;   /* on computing, where alpha was measured on other cores */
+    double action_factor;    /* on the time of a workflow's actions */
+    double data_scale;       /* by which the sources have grown, and the actions may have */
     uint32_t unknown_copies; /* of an operator that does not tell its own */
 } Scenario;
 
@@ -31,6 +43,8 @@ typedef struct {
     bool blocking, is_source;
     double records;               /* in */
     double cpu_s, wait_s, send_s; /* over all records and copies, before alpha */
+    double uneven_s;       /* the part of wait_s for which copies idle while the busiest works */
+    double buffer_records; /* between a copy and each of its senders' copies */
     uint32_t first_channel, end_channel;
 } PlanTask;
 
@@ -57,7 +71,7 @@ typedef struct {
     ARRAY(PlanChannel) channels;
     ARRAY(PlanPool) pools;
     uint32_t link_count;
-    double buffer_records; /* 0: no bound */
+    bool has_bounded_buffers;
     double start_s;
 } Plan;
 
@@ -67,7 +81,13 @@ static inline Scenario scenario_of(const Flow *flow, const FlowGraph *graph) {
                       .cpu_factor = 1,
                       .wait_factor = 1,
                       .carried_factor = 1,
+                      .action_factor = 1,
+                      .data_scale = 1,
                       .unknown_copies = 1};
+}
+
+static inline double scenario_pace(const Scenario *scenario) {
+    return scenario->sample ? scenario->sample->pace : 1;
 }
 
 /* The records, or the rate, of all sources. */

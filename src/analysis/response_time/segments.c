@@ -50,10 +50,11 @@ static void find_phases(const Plan *plan, uint32_t *phase, uint32_t *held_by) {
     for (uint32_t i = (uint32_t)plan->tasks.count; i-- > 0;) {
         const PlanTask *task = &plan->tasks.items[i];
         held_by[i] = i;
-        if (!(plan->buffer_records > 0) || task->end_channel - task->first_channel != 1)
+        if (!plan->has_bounded_buffers || task->end_channel - task->first_channel != 1)
             continue;
         const PlanChannel *channel = &plan->channels.items[task->first_channel];
-        if (!blocks(task, channel) && channel->records > 2 * plan->buffer_records &&
+        if (!blocks(task, channel) &&
+            channel->records > 2 * plan->tasks.items[channel->to].buffer_records &&
             phase[i] < phase[channel->to]) {
             phase[i] = phase[channel->to];
             held_by[i] = held_by[channel->to];

@@ -5,6 +5,7 @@
 
 enum {
     BLOCK_BUDGET = 40000, /* for the whole flow, when weir chooses the blocks */
+    MAX_BUDGETS = 8,
     FEWEST_BLOCKS_PER_COPY = 4,
     MAX_BLOCKS_PER_COPY = 2048,
     MAX_BLOCKS = 20000000
@@ -29,7 +30,7 @@ static void add_input(Simulator *sim, uint32_t id, uint32_t from, PlanChannel ch
     if (from != NO_ID && !sim->plan->tasks.items[from].blocking && input->share > 0) {
         /* Two blocks a copy always fit, or large blocks would stall what single records do not. */
         double buffers = MAX(receiver->copies, sim->plan->tasks.items[from].copies);
-        double fitting = ceil(sim->plan->buffer_records * buffers / input->share);
+        double fitting = ceil(receiver->buffer_records * buffers / input->share);
         input->capacity = (uint32_t)fmin(fmax(fitting, 2.0 * receiver->copies), UINT32_MAX);
     }
     task->blocks_left += input->blocks;
@@ -89,9 +90,10 @@ static bool set_up_servers(Simulator *sim, Error *error) {
         return error_no_memory(error);
     for (uint32_t id = 0; id < copies; id++)
         enqueue(&sim->spare_blocks, sim->next_block, id);
-    for (size_t id = 0; id < server_count; id++)
-        sim->servers[id] = (Server){
-            .queue = EMPTY_QUEUE, .free = id < plan->pools.count ? plan->pools.items[id].cores : 1};
+    for (size_t id = 0; id < server_count; id++) {
+        uint32_t size = id < plan->pools.count ? plan->pools.items[id].cores : 1;
+        sim->servers[id] = (Server){.queue = EMPTY_QUEUE, .size = size, .free = size};
+    }
     return true;
 }
 
@@ -109,15 +111,38 @@ static Simulation summarize(const Simulator *sim) {
     return result;
 }
 
+static void trace_back(const Simulator *sim, TaskPath *paths) {
+    const BlockEvent *events = sim->history.items;
+    for (size_t id = 0; id < sim->plan->tasks.count; id++)
+        paths[id].start_s = paths[id].end_s = NAN;
+    for (const BlockEvent *event = events; event < events + sim->history.count; event++) {
+        TaskPath *path = &paths[event->task];
+        path->start_s = fmin(path->start_s, event->cause == NO_ID ? 0 : events[event->cause].end_s);
+        path->end_s = fmax(path->end_s, event->end_s);
+    }
+    for (uint32_t at = sim->last_event; at < sim->history.count; at = events[at].cause) {
+        const BlockEvent *event = &events[at];
+        TaskPath *path = &paths[event->task];
+        double length_s = event->end_s - (event->cause == NO_ID ? 0 : events[event->cause].end_s);
+        *(event->step == STEP_COMPUTE ? &path->computing_s
+          : event->step == STEP_WAIT  ? &path->waiting_s
+                                      : &path->sending_s) += length_s;
+        path->crowded_s += event->step == STEP_COMPUTE && event->is_crowded ? length_s : 0;
+    }
+}
+
+/* `paths` may be NULL. */
 static bool simulate_once(const Plan *plan, double block_records, double blocks_per_copy,
-                          Simulation *simulation, Error *error) {
+                          Simulation *simulation, TaskPath *paths, Error *error) {
     Simulator sim = {.plan = plan,
                      .block_records = block_records,
                      .blocks_per_copy = blocks_per_copy,
                      .woken = EMPTY_QUEUE,
                      .touched = EMPTY_QUEUE,
                      .spare_blocks = EMPTY_QUEUE,
-                     .is_bounded = plan->buffer_records > 0,
+                     .is_bounded = plan->has_bounded_buffers,
+                     .keeps_history = paths != NULL,
+                     .last_event = NO_ID,
                      .tasks_left = plan->tasks.count,
                      .deadlocked = NO_ID};
     bool simulated = set_up_tasks(&sim, error) && set_up_servers(&sim, error);
@@ -126,29 +151,39 @@ static bool simulate_once(const Plan *plan, double block_records, double blocks_
         simulated = !sim.arena.exhausted || error_no_memory(error);
         *simulation = summarize(&sim);
     }
+    if (simulated && paths)
+        trace_back(&sim, paths);
     arena_free(&sim.arena);
     return simulated;
+}
+
+/* For each copy. A workflow holds many flows, with about two waits for each. */
+static double affordable_blocks(const Plan *plan) {
+    double readers = 0, waits = 0;
+    for (size_t i = 0; i < plan->channels.count; i++) {
+        readers += plan->tasks.items[plan->channels.items[i].to].copies;
+        waits += plan->channels.items[i].kind == CHANNEL_WAIT;
+    }
+    for (size_t i = 0; i < plan->tasks.count; i++)
+        readers += plan->tasks.items[i].is_source ? plan->tasks.items[i].copies : 0;
+    double budget = BLOCK_BUDGET * CLAMP(waits / 16, 1, MAX_BUDGETS);
+    return CLAMP(2 * floor(budget / readers / 2), FEWEST_BLOCKS_PER_COPY, MAX_BLOCKS_PER_COPY);
 }
 
 /* Blocks make a pipeline slower to fill than single records do, by a time in proportion to their
  * size. Two block sizes give that time, and so the result for blocks of one record. */
 static bool simulate_records(const Plan *plan, Simulation *simulation, Error *error) {
-    double readers = 0, max_records_per_copy = 0;
-    for (size_t i = 0; i < plan->channels.count; i++)
-        readers += plan->tasks.items[plan->channels.items[i].to].copies;
+    double blocks = affordable_blocks(plan), max_records_per_copy = 0;
     for (size_t i = 0; i < plan->tasks.count; i++) {
         const PlanTask *task = &plan->tasks.items[i];
-        readers += task->is_source ? task->copies : 0;
         max_records_per_copy = fmax(max_records_per_copy, task->records / task->copies);
     }
-    double blocks =
-        CLAMP(2 * floor(BLOCK_BUDGET / readers / 2), FEWEST_BLOCKS_PER_COPY, MAX_BLOCKS_PER_COPY);
-    if (!simulate_once(plan, 0, blocks, simulation, error))
+    if (!simulate_once(plan, 0, blocks, simulation, NULL, error))
         return false;
     if (max_records_per_copy <= blocks)
         return true;
     Simulation coarse;
-    if (!simulate_once(plan, 0, blocks / 2, &coarse, error))
+    if (!simulate_once(plan, 0, blocks / 2, &coarse, NULL, error))
         return false;
     double filling_s = fmax(coarse.time_s - simulation->time_s, 0);
     simulation->time_s = fmax(simulation->time_s - filling_s * (1 - blocks / max_records_per_copy),
@@ -156,7 +191,11 @@ static bool simulate_records(const Plan *plan, Simulation *simulation, Error *er
     return true;
 }
 
+bool simulate_path(const Plan *plan, TaskPath *paths, Error *error) {
+    return simulate_once(plan, 0, affordable_blocks(plan), &(Simulation){0}, paths, error);
+}
+
 bool simulate(const Plan *plan, double block_records, Simulation *simulation, Error *error) {
-    return block_records > 0 ? simulate_once(plan, block_records, 0, simulation, error)
+    return block_records > 0 ? simulate_once(plan, block_records, 0, simulation, NULL, error)
                              : simulate_records(plan, simulation, error);
 }

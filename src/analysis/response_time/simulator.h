@@ -17,6 +17,18 @@ typedef struct {
     uint32_t deadlocked; /* an operator that full buffers stopped for good, or NO_ID */
 } Simulation;
 
+/* One task in a simulation. All but its start and end are times on the critical path. */
+typedef struct {
+    double start_s, end_s;
+    double computing_s, waiting_s, sending_s;
+    double crowded_s; /* the part of its computing for which others lacked a core */
+} TaskPath;
+
+/* Follows the last block back through whatever let each one start: its input, room in its output,
+ * or a core. `paths` is zeroed and has one for each task. Times count from the plan's start, and
+ * include the blocks' filling of the pipelines. */
+bool simulate_path(const Plan *plan, TaskPath *paths, Error *error);
+
 /* With `block_records` 0, it gives the time when records flow one by one. After a deadlock it goes
  * on as if buffers had no bound. */
 bool simulate(const Plan *plan, double block_records, Simulation *simulation, Error *error);

@@ -7,7 +7,13 @@ typedef union {
     int64_t key;
 } EventTime;
 
-static void schedule(Simulator *sim, uint32_t block, double at_s) {
+static void schedule(Simulator *sim, uint32_t block, double at_s, bool is_crowded) {
+    Block *scheduled = &sim->blocks[block];
+    scheduled->event = (uint32_t)sim->history.count;
+    if (sim->keeps_history)
+        ARRAY_PUSH(&sim->arena, sim->history,
+                   (BlockEvent){at_s, sim->inputs[scheduled->input].to, sim->last_event,
+                                scheduled->step, is_crowded});
     heap_push(&sim->arena, &sim->events, (EventTime){.seconds = at_s}.key, block);
 }
 
@@ -103,7 +109,7 @@ static void begin_step(Simulator *sim, uint32_t id) {
         /* A thread that wakes up gets a core at once; it does not queue behind whole blocks. */
         double wait_s = task->wait_s * input->share;
         sim->tasks[input->to].busy_s += wait_s;
-        schedule(sim, id, MAX(sim->now_s, block->due_s + wait_s));
+        schedule(sim, id, MAX(sim->now_s, block->due_s + wait_s), false);
     } else {
         uint32_t server = server_of(sim, block);
         enqueue(&sim->servers[server].queue, sim->next_block, id);
@@ -114,6 +120,7 @@ static void begin_step(Simulator *sim, uint32_t id) {
 
 static void end_step(Simulator *sim, uint32_t id) {
     Block *block = &sim->blocks[id];
+    sim->last_event = block->event;
     if (block->step != STEP_WAIT) {
         uint32_t server = server_of(sim, block);
         sim->servers[server].free++;
@@ -138,7 +145,7 @@ static void take_blocks(Simulator *sim, TaskState *task) {
             wake(sim, input->from);
         task->idle_copies--;
         uint32_t block = dequeue(&sim->spare_blocks, sim->next_block);
-        sim->blocks[block] = (Block){id, STEP_COMPUTE, sim->now_s};
+        sim->blocks[block] = (Block){id, STEP_COMPUTE, sim->now_s, NO_ID};
         begin_step(sim, block);
     }
 }
@@ -160,7 +167,7 @@ static void serve(Simulator *sim, Server *server) {
         block->due_s += duration_s;
         server->busy_s += duration_s;
         sim->tasks[input->to].busy_s += duration_s;
-        schedule(sim, id, sim->now_s + duration_s);
+        schedule(sim, id, sim->now_s + duration_s, server->present > server->size);
     }
 }
 

@@ -46,13 +46,23 @@ typedef enum {
 typedef struct {
     uint32_t input;
     BlockStep step;
-    double due_s; /* when its step would end, had it never queued */
+    double due_s;   /* when its step would end, had it never queued */
+    uint32_t event; /* its step's, if the history is kept */
 } Block;
+
+/* One step of one block. */
+typedef struct {
+    double end_s;
+    uint32_t task;
+    uint32_t cause; /* the event at whose end it started, or NO_ID */
+    BlockStep step;
+    bool is_crowded; /* others queued for its server */
+} BlockEvent;
 
 /* The cores of a machine, or a link. */
 typedef struct {
     Queue queue;
-    uint32_t free, present;
+    uint32_t size, free, present;
     bool is_touched;
     double busy_s;
 } Server;
@@ -68,7 +78,9 @@ typedef struct {
     uint32_t *next_input, *next_task, *next_block, *next_server;
     Queue woken, touched, spare_blocks;
     Heap events;
-    bool is_bounded;
+    bool is_bounded, keeps_history;
+    ARRAY(BlockEvent) history;
+    uint32_t last_event; /* that has ended, or NO_ID */
     size_t tasks_left;
     double now_s, cpu_s, contended_cpu_s, task_weighted_cpu_s;
     double block_count;

@@ -19,7 +19,8 @@ static bool set_records(Arena *arena, const Flow *flow, const FlowGraph *graph, 
                         Error *error) {
     uint32_t only = flow_only_source(flow, graph);
     if (!records.name && only == NO_ID)
-        return error_usage(error, "--records: the flow has several sources; give NAME=N for each");
+        return error_usage(error, "--records: the flow has several sources; give NAME=N for each, "
+                                  "or --data-scale for all");
     FlowOperator *op = records.name ? named(arena, flow, "records", records.name, error)
                                     : &flow->operators.items[only];
     if (!op)
@@ -29,6 +30,13 @@ static bool set_records(Arena *arena, const Flow *flow, const FlowGraph *graph, 
     op->records = records.value;
     op->rate_per_s = NAN;
     return true;
+}
+
+/* A source of one record is a script or a query that runs once. */
+static void scale_sources(const Flow *flow, const FlowGraph *graph, double scale) {
+    for (uint32_t i = 0; i < flow->operators.count; i++)
+        if (flow_is_source(graph, i) && flow->operators.items[i].records > 1)
+            flow->operators.items[i].records *= scale;
 }
 
 static double source_weight(const FlowOperator *op, bool by_rate, bool by_records) {
@@ -61,6 +69,8 @@ static bool speed_up(const Flow *flow, NamedNumber speedup, Error *error) {
             continue;
         op->cost_s /= speedup.value;
         op->wait_s /= speedup.value;
+        op->profile.warm_up_cpu_s /= speedup.value;
+        op->profile.warm_up_wait_s /= speedup.value;
         has_matched = true;
     }
     return has_matched ||
@@ -107,6 +117,10 @@ bool flow_apply_options(Arena *arena, Flow *flow, const FlowGraph *graph, const 
                         Error *error) {
     if (options->records.count && options->rate_per_s > 0)
         return error_usage(error, "--records and --rate exclude each other");
+    if (options->data_scale > 0 && options->rate_per_s > 0)
+        return error_usage(error, "--data-scale and --rate exclude each other");
+    if (options->data_scale > 0)
+        scale_sources(flow, graph, options->data_scale);
     for (size_t i = 0; i < options->records.count; i++)
         if (!set_records(arena, flow, graph, options->records.items[i], error))
             return false;

@@ -4,7 +4,7 @@
 #include "app/options.h"
 #include "model/flow_graph.h"
 
-/* Applies --records, --rate, --parallelism, --speedup, --movable and --machines. */
+/* Applies --data-scale, --records, --rate, --parallelism, --speedup, --movable and --machines. */
 bool flow_apply_options(Arena *arena, Flow *flow, const FlowGraph *graph, const Options *options,
                         Error *error);
 /* --machines alone. */

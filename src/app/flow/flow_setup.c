@@ -3,10 +3,13 @@
 #include "analysis/response_time/batch.h"
 #include "analysis/response_time/cost_key.h"
 #include "analysis/response_time/measured.h"
+#include "analysis/response_time/sample_fit.h"
 #include "analysis/response_time/volumes.h"
+#include "analysis/response_time/workflow_run.h"
 #include "app/flow/flow_changes.h"
 #include "base/listing.h"
 #include "base/pipeline.h"
+#include "base/units.h"
 #include "engines/read.h"
 #include "formats/calibration_file.h"
 
@@ -20,7 +23,8 @@ typedef struct {
     const Job *job;
     const Options *options;
     FlowSetup *setup;
-    Job *records; /* one for each --run */
+    Job *records;         /* one for each --run */
+    IdArray opaque_calls; /* of a workflow's last run */
     Error *error;
 } Context;
 
@@ -42,6 +46,56 @@ static bool check_overlap(Context *context, const Job *record, const MeasuredRun
     return true;
 }
 
+static const char *names_of(Context *context, IdArray operators) {
+    Listing names = {0};
+    for (size_t i = 0; i < operators.count; i++)
+        list_name(context, &names, context->setup->flow.operators.items[operators.items[i]].name);
+    return listing_text(&context->scratch, names);
+}
+
+static bool complete_workflow_runs(Context *context, const Job *record, size_t first) {
+    Answer *answer = context->answer;
+    Flow *flow = &context->setup->flow;
+    const MeasuredRun *last = &ARRAY_LAST(flow->runs);
+    if (last->steps.count && !measured_overlap(&context->scratch, flow, last))
+        return check_overlap(context, record, last);
+    WorkflowGaps gaps = {0};
+    for (size_t i = first; i < flow->runs.count; i++)
+        if (!workflow_run_complete(&context->scratch, flow, &flow->runs.items[i], &gaps))
+            return error_no_memory(context->error);
+    context->opaque_calls = gaps.opaque;
+    if (gaps.missing.count)
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "the run lacks %s, whose time is not known; give --run a whole run of "
+                            "this version of the workflow",
+                            names_of(context, gaps.missing));
+    if (gaps.skipped.count)
+        warnings_add(&answer->arena, &answer->warnings,
+                     "the answer is for the path that the run took, which left out %s",
+                     names_of(context, gaps.skipped));
+    return true;
+}
+
+/* Hop names a flow after its file, whatever name was saved in it. */
+static bool select_runs(Context *context, const Job *record) {
+    Flow *flow = &context->setup->flow, renamed = *flow;
+    Arena *arena = &context->answer->arena;
+    const char *slash = strrchr(context->job->source, '/');
+    const char *file = slash ? slash + 1 : context->job->source, *dot = strrchr(file, '.');
+    renamed.name = dot ? arena_copy(&context->scratch, slice_between(file, dot)) : file;
+    if (measured_select(arena, flow, record->flow, false, &flow->runs) ||
+        measured_select(arena, &renamed, record->flow, true, &flow->runs))
+        return true;
+    const char *name = flow->name ? flow->name : context->job->source;
+    if (flow->actions.count)
+        return error_set(context->error,
+                         "%s: holds no finished run of the workflow \"%s\"; measure one with "
+                         "\"weir-measure -o run.json COMMAND\"",
+                         record->source, name);
+    return error_set(context->error, "%s: holds runs of several flows, but none of \"%s\"",
+                     record->source, name);
+}
+
 static bool read_record(Context *context, const char *path, Job *record) {
     Answer *answer = context->answer;
     Flow *flow = &context->setup->flow;
@@ -51,10 +105,10 @@ static bool read_record(Context *context, const char *path, Job *record) {
         return error_usage(context->error, "--run: %s is a %s file, not a run log or measured runs",
                            record->source, record->format);
     warnings_copy(&answer->arena, &answer->warnings, &record->warnings);
-    if (!measured_select(&answer->arena, flow, record->flow, false, &flow->runs))
-        return error_set(context->error, "%s: holds runs of several flows, but none of \"%s\"",
-                         record->source, flow->name ? flow->name : context->job->source);
-    return check_overlap(context, record, &ARRAY_LAST(flow->runs));
+    size_t first = flow->runs.count;
+    return select_runs(context, record) &&
+           (!flow->actions.count || complete_workflow_runs(context, record, first)) &&
+           check_overlap(context, record, &ARRAY_LAST(flow->runs));
 }
 
 static bool check_missing_steps(Context *context, const MeasuredRun *run) {
@@ -70,6 +124,32 @@ static bool check_missing_steps(Context *context, const MeasuredRun *run) {
                             "whole run of this version of the flow",
                             listing_text(&context->scratch, missing));
     return is_missing != NULL;
+}
+
+static bool states_costs(const Flow *flow) {
+    for (size_t i = 0; i < flow->operators.count; i++)
+        if (flow->operators.items[i].cost_s > 0 || flow->operators.items[i].wait_s > 0)
+            return true;
+    return false;
+}
+
+/* A cost that the flow states may differ from the run's on purpose, and the fit would undo that. */
+static bool fit_to_runs(Context *context) {
+    const double max_pace = 1.5;
+    FlowSetup *setup = context->setup;
+    Answer *answer = context->answer;
+    if (setup->scenario.calibration || states_costs(context->job->flow))
+        return true;
+    if (!sample_fit(&answer->arena, &setup->flow, &setup->graph, &setup->sample, context->error))
+        return error_prefix(context->error, "%s", context->job->source);
+    setup->scenario.sample = setup->sample.cores ? &setup->sample : NULL;
+    double pace = scenario_pace(&setup->scenario);
+    if (pace > max_pace || pace < 1 / max_pace)
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "the measured run took %s times as long as its steps' work explains; "
+                            "measure a longer run, on a machine that does nothing else",
+                            figure_text(pace).text);
+    return true;
 }
 
 /* What the flow states comes first, then what its runs measured, then the calibration's costs. */
@@ -92,7 +172,7 @@ static bool join_measurements(Context *context) {
     if (calibration)
         costs_from_calibration(&context->scratch, flow, calibration);
     setup->scenario.calibration = setup->calibration.curves.count ? calibration : NULL;
-    return true;
+    return fit_to_runs(context);
 }
 
 static bool check_against_run(Context *context) {
@@ -106,7 +186,7 @@ static bool check_against_run(Context *context) {
     Flow reenacted;
     Scenario scenario = setup->scenario;
     scenario.flow = &reenacted;
-    setup->check = (RunCheck){run->cores, run->elapsed_s, 0};
+    setup->check = (RunCheck){run->cores, run->elapsed_s, .gc_s = run->gc_s};
     return (measured_reenact(&context->scratch, &setup->flow, &setup->graph, run, &reenacted,
                              context->error) &&
             batch_time_s(&scenario, BY_SIMULATION, &setup->check.modelled_s, context->error)) ||
@@ -136,7 +216,7 @@ static bool choose_cores(Context *context) {
 }
 
 typedef struct {
-    Listing without_volume, without_cost, without_copies;
+    Listing without_volume, without_cost, without_copies, newly_spilling;
     bool has_any_cost, has_any_rows;
 } Gaps;
 
@@ -155,6 +235,9 @@ static bool find_gaps(Context *context, Gaps *gaps) {
             list_name(context, &gaps->without_cost, op->name);
         if (!op->parallelism)
             list_name(context, &gaps->without_copies, op->name);
+        double room = op->traits.spills_past * flow_copies(op);
+        if (op->profile.records > 0 && op->profile.records < room && volumes.in[id] > room)
+            list_name(context, &gaps->newly_spilling, op->name);
         /* A step that is switched off has no records, and a cost of 0 that tells nothing. */
         gaps->has_any_cost |= has_cost(op) && op->records != 0;
         gaps->has_any_rows |= !isnan(op->selectivity);
@@ -209,7 +292,20 @@ static bool report_gaps(Context *context) {
                      "the copies of %s are not known and count as 1, and the range allows for "
                      "more; see --parallelism",
                      listing_text(&context->scratch, gaps.without_copies));
-    if (!context->setup->scenario.calibration)
+    if (gaps.newly_spilling.count)
+        warnings_add_caveat(arena, warnings,
+                            "%s would sort on disk, which the measured run did not; measure with a "
+                            "sort size as much smaller as the sample is",
+                            listing_text(&context->scratch, gaps.newly_spilling));
+    const Options *options = context->options;
+    if (context->opaque_calls.count && (options->cores.count || options->machines.count ||
+                                        options->data_scale > 0 || options->deadline_s > 0))
+        warnings_add_caveat(
+            arena, warnings,
+            "only the whole time of %s is known, not how it depends on cores or rows",
+            names_of(context, context->opaque_calls));
+    if (!context->setup->scenario.calibration && !context->setup->scenario.sample &&
+        !context->setup->flow.actions.count)
         warnings_add(arena, warnings,
                      "without a calibration α is 1, as if threads did not slow each "
                      "other; weir calibrate -o FILE measures it");
@@ -227,6 +323,8 @@ static bool prepare(Context *context) {
     if (!join_measurements(context) || !check_against_run(context) ||
         !flow_apply_options(arena, &setup->flow, &setup->graph, context->options, context->error))
         return false;
+    setup->scenario.data_scale =
+        context->options->data_scale > 0 ? context->options->data_scale : 1;
     setup->scenario.block_records = context->options->block_records;
     for (size_t i = 0; i < setup->flow.operators.count; i++)
         setup->scenario.is_stream |= !isnan(setup->flow.operators.items[i].rate_per_s);

@@ -10,6 +10,7 @@ typedef struct {
     Flow flow;
     FlowGraph graph;
     Calibration calibration;
+    SampleFit sample;
     Scenario scenario;        /* refers to the above */
     const char *cores_origin; /* as in FlowPrediction */
     RunCheck check;

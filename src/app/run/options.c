@@ -8,7 +8,7 @@ const OptionGroup run_options = {"A Spark log", (const Option[]){
     {"executor-cores", "N", FOR_WHAT_IF, "the cores of each executor (default: as in the run)",
      option_cores, AT(executor_cores), ON_RUN},
     {"data-scale", "X", FOR_WHAT_IF, "what if the input were X times as large", option_data_scale,
-     AT(data_scale), ON_RUN | ON_SHARED},
+     AT(data_scale), ON_RUN | ON_SHARED | ON_FLOW},
     {"price", "P[/core]", FOR_WHAT_IF | FOR_EXPLAIN | FOR_SERVE,
      "what an executor, or a core, costs for an hour", option_price, AT(price), ON_RUN | SURVEY},
     {"host-cores", "N", FOR_WHAT_IF | FOR_CALIBRATE,

@@ -2,39 +2,17 @@
  *
  * Only names, types and counts leave this reader: connections, SQL and parameters' values, where
  * the secrets are, never do. */
-#include "engines/etl/steps.h"
+#include "engines/etl/flow.h"
 
 #include "base/limits.h"
 #include "base/spelling.h"
-#include "engines/etl/formats.h"
+#include "engines/etl/freedom.h"
 #include "model/flow_graph.h"
 
 enum {
     DEFAULT_BUFFER_ROWS = 10000,
     MAX_VARIABLE_STEPS = 8 /* a default may be another variable */
 };
-
-static const EtlDialect kettle_dialect = {.root = "transformation",
-                                          .step = "step",
-                                          .job_root = "job",
-                                          .error_record = "step_error_handling/error",
-                                          .error_source = "source_step",
-                                          .error_target = "target_step",
-                                          .listed_step = "steps/step",
-                                          .sourcing_step = "sourcing_step",
-                                          .xml_join_target = "targetXMLstep",
-                                          .drawn = "GUI/draw",
-                                          .buffer_rows = "info/size_rowset"};
-
-static const EtlDialect hop_dialect = {.root = "pipeline",
-                                       .step = "transform",
-                                       .job_root = "workflow",
-                                       .error_record = "transform_error_handling/error",
-                                       .error_source = "source_transform",
-                                       .error_target = "target_transform",
-                                       .listed_step = "transforms/transform",
-                                       .sourcing_step = "sourcing_transform",
-                                       .xml_join_target = "targetXmlTransform"};
 
 /* Elements by the text of their <name>. */
 typedef struct {
@@ -163,6 +141,7 @@ static bool add_step(EtlReader *reader, const XmlElement *step) {
     op->parallelism = (uint32_t)copies;
     op->blocking = etl_step_blocks(step);
     op->distributes = etl_step_distributes(step);
+    op->traits = etl_step_traits(step);
     etl_step_state_rows(step, op);
     return true;
 }
@@ -319,9 +298,6 @@ static bool add_steps(EtlReader *reader) {
 static bool read_root(EtlReader *reader) {
     const EtlDialect *dialect = reader->dialect;
     const char *source = reader->job->source, *root = reader->root->name;
-    if (strcmp(root, dialect->job_root) == 0)
-        return error_set(reader->error, "%s: is a %s, which moves no rows; name one of its %ss",
-                         source, root, dialect->root);
     if (strcmp(root, dialect->root) != 0)
         return error_set(reader->error, "%s:%u: starts with <%s>, not <%s>", source,
                          reader->root->line, root, dialect->root);
@@ -338,44 +314,15 @@ static bool read_root(EtlReader *reader) {
         return fail_at(reader, graph.on_cycle == NO_ID
                                    ? reader->root
                                    : reader->steps.elements.items[graph.on_cycle]);
+    etl_find_freedom(&reader->scratch, reader->flow, &graph, reader->steps.elements.items);
     return !reader->scratch.exhausted || error_no_memory(reader->error);
 }
 
-static bool sniff_flow(const EtlDialect *dialect, Slice head) {
-    Slice root = xml_root_name(head);
-    return slice_is(root, dialect->root) || slice_is(root, dialect->job_root);
-}
-
-static bool read_flow(const EtlDialect *dialect, Source *source, Job *job, Error *error) {
-    EtlReader reader = {.dialect = dialect, .job = job, .error = error};
+bool etl_read_flow(const EtlDialect *dialect, const XmlElement *root, Job *job, Error *error) {
+    EtlReader reader = {.dialect = dialect, .job = job, .root = root, .error = error};
     if (!(job->flow = reader.flow = ARENA_NEW(&job->arena, Flow, 1)))
         return error_no_memory(error);
-    reader.root = xml_read(&reader.scratch, source, &job->arena, &job->warnings, error);
-    bool read = reader.root && read_root(&reader);
+    bool read = read_root(&reader);
     arena_free(&reader.scratch);
     return read;
 }
-
-static bool sniff_kettle(Slice head) {
-    return sniff_flow(&kettle_dialect, head);
-}
-
-static bool read_kettle(Source *source, const ReadOptions *options, Job *job, Error *error) {
-    (void)options;
-    return read_flow(&kettle_dialect, source, job, error);
-}
-
-const Format kettle_format = {
-    .name = "kettle", .sniff = sniff_kettle, .signs = SIGNS_LIKELY, .read = read_kettle};
-
-static bool sniff_hop(Slice head) {
-    return sniff_flow(&hop_dialect, head);
-}
-
-static bool read_hop(Source *source, const ReadOptions *options, Job *job, Error *error) {
-    (void)options;
-    return read_flow(&hop_dialect, source, job, error);
-}
-
-const Format hop_format = {
-    .name = "hop", .sniff = sniff_hop, .signs = SIGNS_LIKELY, .read = read_hop};

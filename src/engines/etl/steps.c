@@ -22,13 +22,10 @@ bool etl_parse_count(const char *text, double *count) {
     return true;
 }
 
-static bool has_type(const XmlElement *step, const char *type) {
-    return slice_is(slice_trim(slice_of(xml_text(step, "type"))), type);
-}
-
-static bool has_one_of_types(const XmlElement *step, const char *const *types, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (has_type(step, types[i]))
+bool etl_has_type(const XmlElement *step, const char *types) {
+    for (Slice rest = slice_of(types); rest.length;)
+        if (slice_equals(slice_take_until(&rest, " "),
+                         slice_trim(slice_of(xml_text(step, "type")))))
             return true;
     return false;
 }
@@ -41,28 +38,28 @@ static bool sorts_within_groups(const XmlElement *sort) {
 }
 
 bool etl_step_blocks(const XmlElement *step) {
-    static const char *const always[] = {"MemoryGroupBy", "UnivariateStats",   "ReservoirSampling",
-                                         "BlockingStep",  "BlockingTransform", "RuleAccumulator",
-                                         "XMLJoin"};
-    if (has_type(step, "SortRows"))
+    if (etl_has_type(step, "SortRows"))
         return !sorts_within_groups(step);
-    if (has_type(step, "GroupBy"))
+    if (etl_has_type(step, "GroupBy"))
         return !xml_find(step, "group/field");
-    if (has_type(step, "TableInput")) /* all its input rows are the parameters of one query */
+    if (etl_has_type(step, "TableInput")) /* all its input rows are the parameters of one query */
         return *xml_text(step, "lookup") && !etl_flag(step, "execute_each_row", false);
-    return has_one_of_types(step, always, COUNT_OF(always));
+    return etl_has_type(step, "MemoryGroupBy UnivariateStats ReservoirSampling BlockingStep "
+                              "BlockingTransform RuleAccumulator XMLJoin");
+}
+
+bool etl_step_names_targets(const XmlElement *step) {
+    return etl_has_type(step, "SwitchCase") || *xml_text(step, "send_true_to") ||
+           *xml_text(step, "send_false_to");
 }
 
 bool etl_step_distributes(const XmlElement *step) {
-    bool names_targets = has_type(step, "SwitchCase") || *xml_text(step, "send_true_to") ||
-                         *xml_text(step, "send_false_to");
-    return names_targets || etl_flag(step, "distribute", true);
+    return etl_step_names_targets(step) || etl_flag(step, "distribute", true);
 }
 
 bool etl_step_waits(const XmlElement *step) {
-    static const char *const types[] = {"BlockUntilStepsFinish", "BlockUntilTransformsFinish",
-                                        "StepsMetrics", "TransformsMetrics"};
-    return has_one_of_types(step, types, COUNT_OF(types));
+    return etl_has_type(
+        step, "BlockUntilStepsFinish BlockUntilTransformsFinish StepsMetrics TransformsMetrics");
 }
 
 static bool names(const XmlElement *parent, const char *path, const char *step) {
@@ -90,17 +87,24 @@ static bool is_listed_before_last(const EtlDialect *dialect, const XmlElement *s
 
 bool etl_step_reads_first(const EtlDialect *dialect, const XmlElement *step, const char *input,
                           bool is_first_input) {
-    if (has_type(step, "StreamLookup") || has_type(step, "FuzzyMatch"))
+    if (etl_has_type(step, "StreamLookup FuzzyMatch"))
         return names(step, "from", input);
-    if (has_type(step, "Append"))
+    if (etl_has_type(step, "Append"))
         return names(step, "head_name", input);
-    if (has_type(step, "XMLJoin"))
+    if (etl_has_type(step, "XMLJoin"))
         return names(step, dialect->xml_join_target, input);
-    if (has_type(step, "JoinRows"))
+    if (etl_has_type(step, "JoinRows"))
         return *xml_text(step, "main") ? !names(step, "main", input) : !is_first_input;
-    if (has_type(step, "Validator"))
+    if (etl_has_type(step, "Validator"))
         return sources_values_from(dialect, step, input);
-    return has_type(step, "PrioritizeStreams") && is_listed_before_last(dialect, step, input);
+    return etl_has_type(step, "PrioritizeStreams") && is_listed_before_last(dialect, step, input);
+}
+
+StepTraits etl_step_traits(const XmlElement *step) {
+    StepTraits traits = {.uses_database = *xml_text(step, "connection") != '\0'};
+    if (etl_has_type(step, "SortRows"))
+        etl_parse_count(xml_text(step, "sort_size"), &traits.spills_past);
+    return traits;
 }
 
 /* A count that is a variable is left to the run, which may well have set it otherwise. */
@@ -108,14 +112,15 @@ void etl_step_state_rows(const XmlElement *step, FlowOperator *op) {
     double count = 0;
     if (!op->parallelism)
         return;
-    if (has_type(step, "DataGrid")) {
+    if (etl_has_type(step, "DataGrid")) {
         for (const XmlElement *line = xml_find(step, "data/line"); line; line = xml_next(line))
             count++;
         op->records = count * op->parallelism;
-    } else if (has_type(step, "RowGenerator") && etl_flag(step, "never_ending", false)) {
+    } else if (etl_has_type(step, "RowGenerator") && etl_flag(step, "never_ending", false)) {
         if (etl_parse_count(xml_text(step, "interval_in_ms"), &count) && count > 0)
             op->rate_per_s = op->parallelism * 1000 / count;
-    } else if (has_type(step, "RowGenerator") && etl_parse_count(xml_text(step, "limit"), &count)) {
+    } else if (etl_has_type(step, "RowGenerator") &&
+               etl_parse_count(xml_text(step, "limit"), &count)) {
         op->records = count * op->parallelism;
     }
 }

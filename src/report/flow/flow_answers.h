@@ -10,6 +10,7 @@
 typedef struct {
     uint32_t cores; /* 0: there is none */
     double measured_s, modelled_s;
+    double gc_s;
 } RunCheck;
 
 typedef struct {

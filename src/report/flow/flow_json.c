@@ -89,7 +89,7 @@ static void write_case(JsonWriter *json, const FlowPrediction *prediction, const
         json_number(json, "capacity", forecast->capacity_per_s);
     else
         json_number(json, "closed_form_s", forecast->closed_form_s);
-    json_number(json, "alpha", forecast->alpha);
+    json_number(json, "alpha", forecast->alpha * scenario_pace(scenario));
     write_bottleneck(json, scenario->flow, &forecast->bottleneck);
     if (prediction->shows_formulas)
         write_formulas(json, &forecast->formulas);
@@ -138,7 +138,8 @@ void flow_sizing_write_json(JsonWriter *json, const void *content) {
         json_integer(json, "recommended", flow_copies(op));
         json_number(
             json, "true_rate_per_instance",
-            1 / (sizing->forecast.alpha * known_or(op->cost_s, 0) + known_or(op->wait_s, 0)));
+            1 / scenario_pace(&sizing->scenario) /
+                (sizing->forecast.alpha * known_or(op->cost_s, 0) + known_or(op->wait_s, 0)));
         json_close_object(json);
     }
     json_close_array(json);

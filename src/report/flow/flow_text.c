@@ -40,6 +40,9 @@ static const char *bottleneck_sentence(Page *page, const Flow *flow, const Bottl
     const char *name = flow->operators.items[bottleneck->op].name, *where = "";
     if (flow->machines.count > 1)
         where = arena_printf(arena, " on %s", flow->machines.items[bottleneck->machine].name);
+    if (bottleneck->kind != BOTTLENECK_NONE &&
+        flow->operators.items[bottleneck->op].traits.is_action)
+        return arena_printf(arena, "The action \"%s\" takes longest.", name);
     switch (bottleneck->kind) {
     case BOTTLENECK_CORES:
         return arena_printf(arena, "The cores%s are the bottleneck, and \"%s\" uses most of them.",
@@ -217,8 +220,8 @@ static void write_answer(Page *page, const FlowPrediction *prediction, const For
                                                              range_text(page, forecast));
     const char *origin = prediction->cores_origin;
     page_paragraph(page, prediction->shows_reordering ? TONE_PLAIN : TONE_STRONG,
-                   "On %s%s%s%s, the flow %s.", size_text(page, flow, forecast), origin ? " (" : "",
-                   origin ? origin : "", origin ? ")" : "", outcome);
+                   "On %s%s%s%s, the %s %s.", size_text(page, flow, forecast), origin ? " (" : "",
+                   origin ? origin : "", origin ? ")" : "", flow_noun(flow), outcome);
     const Knee *knee = &prediction->knee;
     const char *there = "";
     if (scenario->is_stream)
@@ -236,6 +239,9 @@ static void write_basis(Page *page, const Scenario *scenario, const Forecast *fo
     if (scenario->calibration)
         page_paragraph(page, TONE_FAINT, "The contention factor α is %.2f, from the calibration.",
                        forecast->alpha);
+    else if (scenario->sample)
+        page_paragraph(page, TONE_FAINT, "The contention factor α is %.2f, from the measured run.",
+                       forecast->alpha * scenario->sample->pace);
     else
         page_paragraph(page, TONE_FAINT,
                        "The contention factor α is 1, as there is no calibration.");
@@ -256,7 +262,10 @@ void flow_prediction_write_text(Page *page, const void *content) {
     write_loads(page, scenario, last);
     write_basis(page, scenario, last);
     const RunCheck *check = &prediction->check;
-    if (check->cores)
+    if (check->cores && scenario->sample)
+        page_paragraph(page, TONE_FAINT, "That run took %s on %u core%s.",
+                       time_text(page, check->measured_s), check->cores, plural(check->cores));
+    else if (check->cores)
         page_paragraph(page, TONE_FAINT,
                        "The measured run took %s on %u core%s; the model gives %s for it.",
                        time_text(page, check->measured_s), check->cores, plural(check->cores),
@@ -274,13 +283,14 @@ void flow_sizing_write_text(Page *page, const void *content) {
                *time = time_text(page, forecast->time_s);
     if (sizing->meets_deadline)
         page_paragraph(page, TONE_STRONG,
-                       "To finish within %s, the flow needs %s%s. It then takes %s (%s).", deadline,
-                       page->has_caveat ? "at least " : "", size, time, range_text(page, forecast));
+                       "To finish within %s, the %s needs %s%s. It then takes %s (%s).", deadline,
+                       flow_noun(flow), page->has_caveat ? "at least " : "", size, time,
+                       range_text(page, forecast));
     else
         page_paragraph(page, TONE_STRONG,
-                       "The flow %s finish within %s. It comes closest with %s, at %s (%s).",
-                       forecast->low_s > sizing->deadline_s ? "cannot" : "may not", deadline, size,
-                       time, range_text(page, forecast));
+                       "The %s %s finish within %s. It comes closest with %s, at %s (%s).",
+                       flow_noun(flow), forecast->low_s > sizing->deadline_s ? "cannot" : "may not",
+                       deadline, size, time, range_text(page, forecast));
     if (*changes)
         page_item(page, TONE_PLAIN, "  copies: ", "%s", changes);
     const char *margin = "";

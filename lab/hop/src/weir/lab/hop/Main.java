@@ -1,6 +1,9 @@
 package weir.lab.hop;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -15,7 +18,7 @@ public final class Main {
 
   private Main() {}
 
-  /** Takes "write FOLDER", "time SHARE ROUNDS FILE…" or "once SHARE FILE". */
+  /** Takes "write FOLDER", "time SHARE ROUNDS FILE…", "once SHARE FILE" or "serve". */
   public static void main(String[] args) throws IOException, HopException, SQLException {
     if (args.length == 2 && args[0].equals("write")) {
       write(Path.of(args[1]));
@@ -24,9 +27,11 @@ public final class Main {
       time(Double.parseDouble(args[1]), Integer.parseInt(args[2]), files);
     } else if (args.length == 3 && args[0].equals("once")) {
       print(new Runner().run(args[2], Double.parseDouble(args[1])));
+    } else if (args.length == 1 && args[0].equals("serve")) {
+      serve();
     } else {
       System.err.println(
-          "usage: run write FOLDER | run time SHARE ROUNDS FILE... | run once SHARE FILE");
+          "usage: run write FOLDER | run time SHARE ROUNDS FILE... | run once SHARE FILE" + " | run serve");
       System.exit(2);
     }
     // Hop leaves timer threads behind.
@@ -57,6 +62,16 @@ public final class Main {
       for (String file : files) {
         print(runner.run(file, share));
       }
+    }
+  }
+
+  private static void serve() throws IOException, HopException, SQLException {
+    Runner runner = new Runner();
+    BufferedReader orders =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line; (line = orders.readLine()) != null; ) {
+      String[] words = line.split(" ", 2);
+      print(runner.run(words[1], Double.parseDouble(words[0])));
     }
   }
 
