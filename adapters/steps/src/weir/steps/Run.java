@@ -72,7 +72,8 @@ abstract class Run {
     long sumMs = 0;
     for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
       // These run beside the steps.
-      if (!collector.getName().matches(".*(Cycles|ConcurrentMarkSweep)")) {
+      String name = collector.getName();
+      if (!name.endsWith("Cycles") && !name.equals("ConcurrentMarkSweep")) {
         sumMs += Math.max(0, collector.getCollectionTime());
       }
     }

@@ -1,21 +1,28 @@
 package weir.steps;
 
 import java.lang.management.ThreadInfo;
-import java.util.regex.Pattern;
 
-/** Tells from a step thread's stack whether it is waiting for the outside world. */
+/**
+ * Tells from a step thread's stack what it is waiting for.
+ *
+ * <p>There are no regular expressions here on purpose. The JIT compiles their library for the
+ * patterns that it has seen, so ours would slow down the steps that use it.
+ */
 final class Waits {
   /** Deep enough to reach the engine's frames from inside a queue's lock. */
   static final int STACK_DEPTH = 16;
 
-  private static final Pattern STEP_BASE = Pattern.compile(".*\\.Base(Transform|Step)(\\$.*)?");
-  private static final Pattern ROW_EXCHANGE =
-      Pattern.compile(".*([gG]etRow|[pP]utRow|PutError|Partitioning|waitUntil).*");
-  private static final Pattern SENDS_ROW = Pattern.compile(".*([pP]utRow|PutError|Partitioning).*");
-  private static final Pattern AWAITS_OTHER_STEPS =
-      Pattern.compile(".*(RowSet|\\.BlockUntil\\w+Finish|\\.(Steps|Transforms)Metrics)");
-  private static final Pattern SYSTEM_CALL =
-      Pattern.compile("(java\\.(io|net|lang\\.(UNIX)?Process)|sun\\.nio\\.(ch|fs)).*");
+  private static final String[] STEP_BASE = {
+    ".transform.BaseTransform", ".step.BaseStep",
+  };
+  private static final String[] TAKES_ROW = {"getRow", "GetRow", "waitUntil"};
+  private static final String[] SENDS_ROW = {"putRow", "PutRow", "PutError", "Partitioning"};
+  private static final String[] AWAITS_OTHER_STEPS = {
+    "RowSet", ".BlockUntil", ".StepsMetrics", ".TransformsMetrics"
+  };
+  private static final String[] SYSTEM_CALL = {
+    "java.io.", "java.net.", "java.lang.Process", "java.lang.UNIXProcess", "sun.nio."
+  };
 
   private Waits() {}
 
@@ -27,7 +34,7 @@ final class Waits {
     switch (thread.getThreadState()) {
       case RUNNABLE:
         // The JVM calls a thread runnable while it blocks on a socket or a disk.
-        return stack[0].isNativeMethod() && SYSTEM_CALL.matcher(stack[0].getClassName()).matches();
+        return stack[0].isNativeMethod() && holds(stack[0].getClassName(), SYSTEM_CALL);
       case WAITING:
       case TIMED_WAITING:
         return !awaitsAnotherStep(stack);
@@ -41,8 +48,8 @@ final class Waits {
       return false;
     }
     for (StackTraceElement frame : thread.getStackTrace()) {
-      if (STEP_BASE.matcher(frame.getClassName()).matches()) {
-        return SENDS_ROW.matcher(frame.getMethodName()).matches();
+      if (holds(frame.getClassName(), STEP_BASE)) {
+        return holds(frame.getMethodName(), SENDS_ROW);
       }
     }
     return false;
@@ -50,13 +57,19 @@ final class Waits {
 
   private static boolean awaitsAnotherStep(StackTraceElement[] stack) {
     for (StackTraceElement frame : stack) {
-      String type = frame.getClassName();
-      if (type.startsWith("java.") || type.startsWith("jdk.")) {
-        continue;
+      String method = frame.getMethodName();
+      if (holds(frame.getClassName(), STEP_BASE)
+          ? holds(method, TAKES_ROW) || holds(method, SENDS_ROW)
+          : holds(frame.getClassName(), AWAITS_OTHER_STEPS)) {
+        return true;
       }
-      if (STEP_BASE.matcher(type).matches()
-          ? ROW_EXCHANGE.matcher(frame.getMethodName()).matches()
-          : AWAITS_OTHER_STEPS.matcher(type).matches()) {
+    }
+    return false;
+  }
+
+  private static boolean holds(String name, String[] parts) {
+    for (String part : parts) {
+      if (name.contains(part)) {
         return true;
       }
     }
