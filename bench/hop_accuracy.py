@@ -1,9 +1,9 @@
 """Predicts flows and workflows on real Apache Hop from one sample run, and compares with reruns.
 
-There is no calibration, and the median rerun counts. weir's defaults were fitted to the flows named
-calibration-…, which are left out here. Recording takes about 5 minutes, once.
+There is no calibration, and the median rerun counts. Only the flows named calibration-… may be used
+to change the model, and only the part "development" has them. Recording takes about 5 minutes, once.
 
-Usage: ./dev bench hop_accuracy [PART...]    The parts are warm, cold and plot.
+Usage: ./dev bench hop_accuracy [PART...]    The parts are warm, cold, development and plot.
 """
 
 import json
@@ -31,9 +31,11 @@ from lab import CACHE, ROOT
 from lab.hop.record import ROUNDS, cold_run_s, files, recorded, warm_jvm
 
 SHARE = 0.2
-WORKFLOWS = ("nightly", "side-by-side", "warehouse")
+WORKFLOWS = ("nightly", "side-by-side", "month-end", "warehouse")
 # Each with its sample's and its reruns' share of the rows.
-COLD = {"trade-load": (1, 4), "copies-1": (1.5, 6), "nightly": (0.5, 2)}
+Shares = dict[str, tuple[float, float]]
+COLD: Shares = {"trade-load": (1, 4), "copies-1": (1.5, 6), "nightly": (0.5, 2)}
+COLD_DEVELOPMENT: Shares = {"calibration-mixed-10": (1, 4), "calibration-sort": (1, 4)}
 SOURCES = ("rows", "more rows", "reference rows")
 
 
@@ -54,9 +56,9 @@ def compare(file: Path, sample: Path, scale: float, times_s: list[float]) -> Any
     return prediction | {"flow": file.stem, "real_s": median(times_s), "times_s": times_s}
 
 
-def record_warm(folder: Path) -> None:
+def record_warm(flows: list[Path], folder: Path) -> None:
     """A machine's speed drifts, so each sample is made between its reruns, in a JVM of its own."""
-    flows, times_s = held_out(), {}
+    times_s = {}
     with warm_jvm(flows, folder / "sample.json") as sampling, warm_jvm(flows) as plain:
         for flow in flows:
             first_s = plain.run_s(flow)
@@ -66,7 +68,7 @@ def record_warm(folder: Path) -> None:
 
 
 def record_cold(name: str, folder: Path) -> None:
-    flow, (sampled, full) = files()[name], COLD[name]
+    flow, (sampled, full) = files()[name], (COLD | COLD_DEVELOPMENT)[name]
     first_s = cold_run_s(flow, full)
     cold_run_s(flow, sampled, folder / "sample.json")
     times_s = [first_s, *(cold_run_s(flow, full) for _ in range(ROUNDS - 1))]
@@ -77,6 +79,18 @@ def compare_all(name: str, record: Callable[[Path], None], scale: float) -> list
     folder = recorded(name, record)
     times_s = json.loads((folder / "times.json").read_text())
     return [compare(files()[f], folder / "sample.json", scale, times_s[f]) for f in times_s]
+
+
+def compare_warm(name: str, flows: list[Path]) -> list[Any]:
+    return compare_all(name, partial(record_warm, flows), 1 / SHARE)
+
+
+def compare_cold(shares: Shares) -> list[Any]:
+    return [
+        prediction
+        for name, (sampled, full) in shares.items()
+        for prediction in compare_all(f"cold-{name}", partial(record_cold, name), full / sampled)
+    ]
 
 
 def errors(predictions: list[Any], key: str = "response_time_s") -> list[float]:
@@ -99,7 +113,7 @@ def report_each(predictions: list[Any]) -> None:
 
 
 def warm() -> None:
-    predictions = compare_all("warm", record_warm, 1 / SHARE)
+    predictions = compare_warm("warm", held_out())
     write_json_lines(CACHE / "hop/compared.json", predictions)
     flows = [one for one in predictions if one["flow"] not in WORKFLOWS]
     own_error = median(errors(flows))
@@ -120,18 +134,22 @@ def warm() -> None:
 
 
 def cold() -> None:
-    predictions = []
-    for name, (sampled, full) in COLD.items():
-        predictions += compare_all(f"cold-{name}", partial(record_cold, name), full / sampled)
+    predictions = compare_cold(COLD)
     heading("Apache Hop: each run in a JVM of its own, from a sample of a quarter of the rows")
     report_each(predictions)
     report_range(predictions, "x >= 70")
 
 
+def development() -> None:
+    flows = [file for name, file in files().items() if name.startswith("calibration-")]
+    heading("Apache Hop: the development flows, warm and then cold")
+    report_each(compare_warm("development", flows) + compare_cold(COLD_DEVELOPMENT))
+
+
 def plot() -> None:
     """As in the paper, alpha is a chain's time over what equation 3 gives for its costs."""
     lines: alpha_plot.Lines = defaultdict(dict)
-    for one in compare_all("warm", record_warm, 1 / SHARE):
+    for one in compare_warm("warm", held_out()):
         if chain := re.fullmatch(r"(equal|mixed)-(\d+)", one["flow"]):
             costs_s = [step["cpu_s"] / one["alpha"] for step in one["operators"]]
             lines[chain[1], 2][int(chain[2])] = one["real_s"] / max(*costs_s, sum(costs_s) / 2)
@@ -140,7 +158,7 @@ def plot() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {"warm": warm, "cold": cold, "plot": plot}
+    PARTS = {"warm": warm, "cold": cold, "development": development, "plot": plot}
     for part in choose(PARTS, sys.argv[1:] or ["warm", "cold"]):
         PARTS[part]()
     finish()

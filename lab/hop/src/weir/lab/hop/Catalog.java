@@ -77,6 +77,15 @@ final class Catalog {
             .pipeline("facts", "part-facts")
             .from("Start")
             .pipeline("summary", "part-summary"),
+        new Workflow("month-end")
+            .pipeline("products", "part-products")
+            .sql("lock", 150)
+            .fork()
+            .pipeline("summary", "part-summary")
+            .sql("publish", 100)
+            .from("lock")
+            .pipeline("stage", "part-stage")
+            .pipeline("customers", "part-customers"),
         new Workflow("part-dimensions")
             .fork()
             .pipeline("customers", "part-customers")
