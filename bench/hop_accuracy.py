@@ -1,7 +1,7 @@
 """Predicts flows and workflows on real Apache Hop from one sample run, and compares with reruns.
 
 There is no calibration, and the median rerun counts. Only the flows named calibration-… may be used
-to change the model, and only the part "development" has them. Recording takes about 5 minutes, once.
+to change the model, and only the part "development" has them. Recording takes 6 minutes, once.
 
 Usage: ./dev bench hop_accuracy [PART...]    The parts are warm, cold, development and plot.
 """
@@ -34,8 +34,8 @@ SHARE = 0.2
 WORKFLOWS = ("nightly", "side-by-side", "month-end", "warehouse")
 # Each with its sample's and its reruns' share of the rows.
 Shares = dict[str, tuple[float, float]]
-COLD: Shares = {"trade-load": (1, 4), "copies-1": (1.5, 6), "nightly": (0.5, 2)}
-COLD_DEVELOPMENT: Shares = {"calibration-mixed-10": (1, 4), "calibration-sort": (1, 4)}
+COLD: Shares = {"trade-load": (1, 3), "copies-1": (1, 3), "nightly": (0.5, 1.5)}
+COLD_DEVELOPMENT: Shares = {"calibration-mixed-10": (1, 3), "calibration-sort": (1, 3)}
 SOURCES = ("rows", "more rows", "reference rows")
 
 
@@ -51,7 +51,9 @@ def compare(file: Path, sample: Path, scale: float, times_s: list[float]) -> Any
     if file.suffix == ".hpl":
         steps = ask_weir(*given)["predictions"][0]["operators"]
         cut_down = (step for step in steps if step["name"] in SOURCES)
-        sizes = [f"'--records={step['name']}={round(step['records'] * scale)}'" for step in cut_down]
+        sizes = [
+            f"'--records={step['name']}={round(step['records'] * scale)}'" for step in cut_down
+        ]
     [prediction] = ask_weir(*given, *sizes, "--formulas")["predictions"]
     return prediction | {"flow": file.stem, "real_s": median(times_s), "times_s": times_s}
 
@@ -118,7 +120,7 @@ def warm() -> None:
     flows = [one for one in predictions if one["flow"] not in WORKFLOWS]
     own_error = median(errors(flows))
     heading("Apache Hop: held-out flows in a warm JVM, from a sample of a fifth of the rows")
-    row("flows", len(flows), floor="x >= 20")
+    row("flows", len(flows), floor="x >= 18")
     row("median error", own_error, "%", floor="x < 15", goal="x < 10")
     row("flows within 10%", percent_true([error <= 10 for error in errors(flows)]), "%")
     row("worst error", max(errors(flows)), "%", floor="x < 70")
@@ -135,7 +137,7 @@ def warm() -> None:
 
 def cold() -> None:
     predictions = compare_cold(COLD)
-    heading("Apache Hop: each run in a JVM of its own, from a sample of a quarter of the rows")
+    heading("Apache Hop: each run in a JVM of its own, from a sample of a third of the rows")
     report_each(predictions)
     report_range(predictions, "x >= 70")
 

@@ -40,7 +40,9 @@ Uses choose_methods(const Job *job, const Options *options) {
         return cluster_methods(job, options);
     Uses explaining = job->run || job->trace                          ? EXPLAIN_TIMELINE
                       : job->samples && job->samples->snapshots.count ? EXPLAIN_STREAM
-                                                                      : 0;
+                      : job->flow && !job->plan && !job->samples && !flow_is_query(job->flow)
+                          ? EXPLAIN_FLOW
+                          : 0;
     return explaining | choose_what_if(job, options);
 }
 

@@ -10,6 +10,7 @@
     ROW(SIZE_SHARED, size_cluster)                                                                 \
     ROW(EXPLAIN_TIMELINE, explain_timeline)                                                        \
     ROW(EXPLAIN_STREAM, explain_stream)                                                            \
+    ROW(EXPLAIN_FLOW, explain_flow)                                                                \
     ROW(PREDICT_QUERY, predict_query)                                                              \
     ROW(PREDICT_RUN, predict_run)                                                                  \
     ROW(PREDICT_TRACE, predict_trace)                                                              \

@@ -14,7 +14,7 @@ static const struct {
     {READ_DS2, "DS2's files"},
     {EXPLAIN_TIMELINE, "a Spark log or a trace"},
     {PREDICT_TRACE | READ_TRACE, "a trace"},
-    {PREDICT_FLOW, "a flow"},
+    {PREDICT_FLOW | EXPLAIN_FLOW, "a flow"},
     {SIZE_FLOW, "a flow of a batch"},
     {SIZE_FLOW_BY_RATE, "a flow with a rate"},
     {EXPLAIN_STREAM | ON_STREAM, "a measured stream"},
@@ -58,5 +58,5 @@ bool usage_heeds(Usage usage, const char *option, Uses uses, Error *reason) {
 
 /* One set of options may serve all three questions, so those of explain never stop the others. */
 bool usage_depends_on(Usage usage, Uses uses) {
-    return uses & usage.possible & (PREDICTING | SIZING) && !(uses & EXPLAINING);
+    return uses & usage.possible & (PREDICTING | SIZING) && !(uses & EXPLAINING_OVER_TIME);
 }

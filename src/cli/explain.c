@@ -37,6 +37,7 @@ const Command explain_command = {
                 "  weir explain http://history.example:18080/history/app-20260301-0042/jobs/\n"
                 "  weir explain s3://logs/spark-events/ --since 7d --match 'nightly-*'\n"
                 "  weir explain trace.json.gz --window 100ms --by worker\n"
+                "  weir explain nightly.hwf --run run.json\n"
                 "  weir explain --follow tcp://127.0.0.1:9400\n"
                 "  weir explain logs/ --cluster cluster.yaml\n",
     .run = run,

@@ -21,6 +21,8 @@ typedef struct {
     const char *steps;             /* of a profile, as typed */
     const char *query, *job_group; /* one piece of a Spark log */
     bool takes_jobless_run; /* an application that never ran a job gives a Run that has none */
+    /* Of a Kettle or Hop log: the actions' times, not a flow's rows; best those of this name. */
+    const char *workflow;
     /* A cluster that runs streams */
     const char *job; /* a name or an id */
     const char *token_path, *credentials_path, *ca_path, *certificate_path, *key_path;

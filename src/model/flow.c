@@ -58,6 +58,13 @@ uint32_t flow_find(const Flow *flow, const char *name) {
     return NO_ID;
 }
 
+void flow_speed_up(FlowOperator *op, double factor) {
+    op->cost_s /= factor;
+    op->wait_s /= factor;
+    op->profile.warm_up_cpu_s /= factor;
+    op->profile.warm_up_wait_s /= factor;
+}
+
 bool flow_is_placed(const Flow *flow) {
     for (size_t i = 0; i < flow->operators.count; i++)
         if (flow->operators.items[i].machine != NO_ID)

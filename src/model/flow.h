@@ -144,7 +144,7 @@ typedef struct {
     uint32_t caller;     /* an action, or NO_ID */
     uint32_t follows;    /* an operator after which it runs for certain, or NO_ID */
     bool is_call;
-    bool is_usual; /* successes alone lead to it */
+    bool is_usual; /* successes alone lead to it from the start */
 } FlowAction;
 
 /* One operator in one run, summed over its copies. */
@@ -206,6 +206,7 @@ bool flow_add_edge(Arena *arena, Flow *flow, uint32_t from, uint32_t to, Error *
 bool flow_copy(Arena *arena, const Flow *flow, Flow *copy);
 /* The first operator of that name, or NO_ID. Takes linear time. */
 uint32_t flow_find(const Flow *flow, const char *name);
+void flow_speed_up(FlowOperator *op, double factor);
 bool flow_is_placed(const Flow *flow);
 /* Whether any operator states its kind. */
 bool flow_is_query(const Flow *flow);

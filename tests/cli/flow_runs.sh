@@ -16,12 +16,16 @@ write_flow 'name: s' 'name: keep, inputs: s' 'name: log, inputs: s' 'name: table
     'name: find, inputs: [keep, {from: table, read_first: true}]' -- 'name: f'
 write_run sample 1 9 's 1 0 0 2000' 'keep 2 0 1000 200' 'log 0.5 2 500 500' 'log 0.5 2 500 500' \
     'table 0.1 0 0 100' 'find 3 0 300 200'
-expect_case '.cores == 1 and ([.operators[] | [.name, .records, .cpu_s, .wait_s]] | sort) ==
+# The costs explain 7.1 s of the 9 s, and alpha the rest.
+expect_case '.cores == 1 and (.response_time_s | near(9; 0.01)) and (.alpha | near(9 / 7.1; 0.01))' --run "$scratch/sample"
+echo '{"format": "weir-calibration", "version": 1, "curves": [{"cores": 1, "points": [{"tasks": 1, "alpha": 1}]}]}' >"$scratch/plain"
+sample=(--run "$scratch/sample" --calibration "$scratch/plain")
+expect_case '([.operators[] | [.name, .records, .cpu_s, .wait_s]] | sort) ==
     [["find", 300, 3, 0], ["keep", 1000, 2, 0], ["log", 1000, 1, 4], ["s", 1000, 1, 0], ["table", 100, 0.1, 0]]' \
-    --run "$scratch/sample"
+    "${sample[@]}"
 expect_json '.replay_check | .recorded_s == 9 and (.replayed_s | near(7.1; 0.05))' predict "$flow" --run "$scratch/sample"
 expect_case '.operators[] | select(.name == "find") | .records == 2100 and .cpu_s == 21' \
-    --run "$scratch/sample" --records s=10k
+    "${sample[@]}" --records s=10k
 expect_error 2 "several sources" predict "$flow" --run "$scratch/sample" --records 10k
 
 # A log of the full run gives the rows, and the sample the costs.
@@ -30,7 +34,7 @@ for counts in 's 0 20000' 'keep 10000 5000' 'log 10000 10000' 'table 0 100' 'fin
     printf '2026/03/01 02:00:00 - %s.0 - Finished processing (I=0, O=0, R=%s, W=%s, U=0, E=0)\n' $counts
 done >"$scratch/log"
 expect_case '.operators[] | select(.name == "find") | .records == 5100 and .cpu_s == 51' \
-    --run "$scratch/log" --run "$scratch/sample"
+    --run "$scratch/log" "${sample[@]}"
 expect_error 1 "no operator has a cost" predict "$flow" --run "$scratch/log"
 expect_error 1 "give this one with --run" predict "$scratch/sample"
 expect_error 2 "not a run log or measured runs" predict "$flow" --run "$flow"

@@ -21,6 +21,17 @@ flow=$scratch/lookup.hpl
 expect_case '([.operators[].wait_s] | add) < 0.2 * ([.operators[].cpu_s] | add)' --run "$scratch/sample.json"
 expect_case '.operators[] | select(.name == "lookup") | .records == 480000 and .cpu_s > 0' --run "$scratch/all.json"
 
+# A workflow that calls a workflow, which forks.
+workflow=$scratch/warehouse.hwf
+WEIR_HOP_LOG=Basic adapters/steps/weir-measure -o "$scratch/night.json" lab/hop/run once 0.1 "$workflow" >"$scratch/night.log"
+expect_json '(.steps | map({(.name): .}) | add
+        | .["facts/parse"].records == 24000 and (.["dimensions/customers/find owner"] | .records == 60 and .wait_s > 0))
+    and (.actions | map({(.name): .}) | add | .facts.start_s >= .dimensions.end_s - 1e-6
+        and .summary.start_s >= .facts.end_s - 1e-6 and .facts.cp > 0
+        and .["dimensions/products"].start_s < .["dimensions/customers"].end_s)
+    and all(.warnings[]; test("lacks|not in the flow") | not)' explain "$workflow" --run "$scratch/night.json"
+expect_json '.cores == null and all(.warnings[]; test("lacks|not in the flow") | not)' explain "$workflow" --run "$scratch/night.log"
+
 if adapters/steps/weir-measure -o "$scratch/none.json" true 2>"$scratch/err"; then
     fail "measuring a command without steps succeeded"
 fi

@@ -111,7 +111,7 @@ static void bad_flows_get_exact_errors(void **state) {
          "\"sort\"?"},
         {"\n<pipeline>\n<info>", ":3: the file stops inside <info>"},
         {PIPELINE("<a></b>"), ":2: is not valid XML: mismatched tag"},
-        {"<job></job>", ": is a job, which moves no rows; name one of its transformations"},
+        {"<job></job>", ": the job has no start, so nothing in it runs"},
         {"<!DOCTYPE pipeline [<!ENTITY a 'b'>]>" PIPELINE("&a;"),
          ":1: a DOCTYPE with declarations is not read"},
         {"<?xml version='1.0' encoding='none'?>" PIPELINE("\xE9"),

@@ -72,7 +72,7 @@ export function graphOfReport({ show, explain, predict, size, rates, timeline }:
     const busy = time_s && load?.busy_per_copy_s != null ? load.busy_per_copy_s / time_s : null;
     const measures = timeline
       ? { critical: row?.cp ?? 0, busy: row?.share ?? 0 }
-      : { busy: busy ?? load?.utilization ?? plan?.utilization };
+      : { critical: row?.cp, busy: busy ?? load?.utilization ?? plan?.utilization };
     const { recommended, reason } = plan ?? {};
     return {
       id: name,

@@ -245,7 +245,12 @@ await test("a trace that is so large that its data is packed", () => {
 
 await test("a Hop flow", () =>
   open([...HOP, "--deadline", "15s"], async (page) => {
-    await assertHeadline(page, "size", ...HOP, "--deadline", "15s");
+    await assertHeadline(page, "explain", ...HOP);
+    const { findings, summary } = weirJson("explain", ...HOP);
+    assert.equal(await page.locator(".card h3").first().innerText(), findings[0].subject);
+    const critical = await nodesOf(page);
+    for (const { name, cp } of nonEmpty(summary.operator)) assertShows(critical.get(name)[1], cp);
+    await click(page, "button", "busy");
     const nodes = await nodesOf(page);
     assertSizes(nodes, weirJson("size", ...HOP, "--deadline", "15s"));
     const [{ operators, response_time_s }] = weirJson("predict", ...HOP).predictions;

@@ -128,8 +128,8 @@ static PlanTask operator_task(const PlanBuilder *builder, uint32_t id, bool is_c
                              : records * known_or(op->wait_s, 0) +
                                    warms_up * op->profile.warm_up_wait_s * task.copies;
     task.cpu_s *= cpu_factor_on(builder, machine, &builder->plan->pools.items[task.pool]);
-    task.wait_s *= scenario->wait_factor * scenario_pace(scenario) *
-                   (op->traits.is_action ? scenario->action_factor : 1);
+    task.wait_s *= scenario->wait_factor *
+                   (op->traits.is_action ? scenario->action_factor : scenario_pace(scenario));
     task.uneven_s = (task.cpu_s + task.wait_s) * fmax(op->profile.top_share * task.copies - 1, 0);
     task.wait_s += task.uneven_s;
     return task;

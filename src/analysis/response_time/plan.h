@@ -14,7 +14,7 @@
 typedef struct {
     Calibration usual; /* alpha on engines of this kind */
     uint32_t cores;    /* of the runs */
-    double pace;       /* on all costs, with which the model gives the runs' times */
+    double pace;       /* on all steps' costs, with which the model gives the runs' times */
     double warm_up_s;  /* that the compiler cost a run, whatever its records */
     bool is_cold;      /* the compiler was at work for much of it */
 } SampleFit;

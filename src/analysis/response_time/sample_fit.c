@@ -7,7 +7,7 @@ enum {
     MAX_RUNS_FITTED = 8 /* the last ones */
 };
 
-/* Alpha against the tasks for each core, fitted to the lab's calibration flows on Hop. It is what
+/* Alpha against the tasks for each core, fitted to the lab's calibration flows. It is what
  * the threads' clocks miss: the collector, and cores that idle while steps hand rows on. */
 static const AlphaPoint usual_alpha[] = {{0.5, 1.05}, {1, 1.12}};
 /* Starting and ending the threads, and the agent's own tick. */
@@ -37,29 +37,50 @@ static bool add_run(const Scenario *given, const MeasuredRun *run, Totals *total
     return timed;
 }
 
+static bool add_runs(const Flow *flow, const FlowGraph *graph, SampleFit *fit, Totals *totals,
+                     Error *error) {
+    Scenario scenario = scenario_of(flow, graph);
+    scenario.sample = fit;
+    for (size_t i = flow->runs.count; i-- > 0 && totals->runs < MAX_RUNS_FITTED;) {
+        const MeasuredRun *run = &flow->runs.items[i];
+        if (!measured_has_costs(run) || !run->cores || !(run->elapsed_s > 0))
+            continue;
+        fit->cores = fit->cores ? fit->cores : run->cores;
+        if (!add_run(&scenario, run, totals, error))
+            return false;
+    }
+    return true;
+}
+
+/* The pace leaves actions as they were timed, so a workflow's steps need more of it. */
+static bool allow_for_actions(const Flow *flow, const FlowGraph *graph, SampleFit *fit,
+                              double unpaced_s, Error *error) {
+    const double min_steps_part = 0.25;
+    Totals paced = {0};
+    if (!add_runs(flow, graph, fit, &paced, error))
+        return false;
+    double steps_part = log(paced.explained_s / unpaced_s) / log(fit->pace);
+    fit->pace = pow(fit->pace, 1 / fmax(steps_part, min_steps_part));
+    return true;
+}
+
 bool sample_fit(Arena *arena, const Flow *flow, const FlowGraph *graph, SampleFit *fit,
                 Error *error) {
     *fit = (SampleFit){.pace = 1};
     for (size_t i = 0; i < COUNT_OF(usual_alpha); i++)
         if (!calibration_add(arena, &fit->usual, 1, usual_alpha[i]))
             return error_no_memory(error);
-    Scenario scenario = scenario_of(flow, graph);
-    scenario.sample = fit;
     Totals totals = {0};
-    for (size_t i = flow->runs.count; i-- > 0 && totals.runs < MAX_RUNS_FITTED;) {
-        const MeasuredRun *run = &flow->runs.items[i];
-        if (!measured_has_costs(run) || !run->cores || !(run->elapsed_s > 0))
-            continue;
-        fit->cores = fit->cores ? fit->cores : run->cores;
-        if (!add_run(&scenario, run, &totals, error))
-            return false;
-    }
+    if (!add_runs(flow, graph, fit, &totals, error))
+        return false;
     double pace = (totals.elapsed_s - totals.warm_up_s) / totals.explained_s;
     if (!isnormal(pace)) {
         fit->cores = 0;
         return true;
     }
     fit->pace = pace;
+    if (flow->actions.count && !allow_for_actions(flow, graph, fit, totals.explained_s, error))
+        return false;
     fit->warm_up_s = totals.warm_up_s / totals.runs;
     fit->is_cold = totals.compile_s > cold_part * totals.elapsed_s;
     return true;

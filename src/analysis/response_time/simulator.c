@@ -113,12 +113,10 @@ static Simulation summarize(const Simulator *sim) {
 
 static void trace_back(const Simulator *sim, TaskPath *paths) {
     const BlockEvent *events = sim->history.items;
-    for (size_t id = 0; id < sim->plan->tasks.count; id++)
-        paths[id].start_s = paths[id].end_s = NAN;
-    for (const BlockEvent *event = events; event < events + sim->history.count; event++) {
-        TaskPath *path = &paths[event->task];
-        path->start_s = fmin(path->start_s, event->cause == NO_ID ? 0 : events[event->cause].end_s);
-        path->end_s = fmax(path->end_s, event->end_s);
+    for (size_t id = 0; id < sim->plan->tasks.count; id++) {
+        bool has_run = sim->plan->tasks.items[id].records > 0;
+        paths[id].start_s = has_run ? sim->tasks[id].start_s : NAN;
+        paths[id].end_s = has_run ? sim->tasks[id].end_s : NAN;
     }
     for (uint32_t at = sim->last_event; at < sim->history.count; at = events[at].cause) {
         const BlockEvent *event = &events[at];

@@ -86,6 +86,7 @@ static void finish_block(Simulator *sim, uint32_t id) {
     enqueue(&sim->spare_blocks, sim->next_block, id);
     task->idle_copies++;
     task->blocks_left--;
+    task->end_s = sim->now_s;
     task->first_blocks_left -= input->is_read_first;
     task->progress += input->output;
     sim->tasks_left -= task->blocks_left == 0;
@@ -144,6 +145,8 @@ static void take_blocks(Simulator *sim, TaskState *task) {
         if (was_full && !is_full(sim, input) && --sim->tasks[input->from].full_outputs == 0)
             wake(sim, input->from);
         task->idle_copies--;
+        task->start_s = task->has_started ? task->start_s : sim->now_s;
+        task->has_started = true;
         uint32_t block = dequeue(&sim->spare_blocks, sim->next_block);
         sim->blocks[block] = (Block){id, STEP_COMPUTE, sim->now_s, NO_ID};
         begin_step(sim, block);

@@ -34,6 +34,8 @@ typedef struct {
     double main_records;
     double progress, next_output; /* fractions of its output */
     double busy_s;
+    bool has_started;
+    double start_s, end_s;
 } TaskState;
 
 typedef enum {

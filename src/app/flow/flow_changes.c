@@ -67,10 +67,7 @@ static bool speed_up(const Flow *flow, NamedNumber speedup, Error *error) {
         FlowOperator *op = &flow->operators.items[i];
         if (!strstr(op->name, speedup.name))
             continue;
-        op->cost_s /= speedup.value;
-        op->wait_s /= speedup.value;
-        op->profile.warm_up_cpu_s /= speedup.value;
-        op->profile.warm_up_wait_s /= speedup.value;
+        flow_speed_up(op, speedup.value);
         has_matched = true;
     }
     return has_matched ||

@@ -59,6 +59,9 @@ static bool complete_workflow_runs(Context *context, const Job *record, size_t f
     const MeasuredRun *last = &ARRAY_LAST(flow->runs);
     if (last->steps.count && !measured_overlap(&context->scratch, flow, last))
         return check_overlap(context, record, last);
+    if (first && !last->cores != !flow->runs.items[0].cores)
+        return error_usage(context->error,
+                           "--run: for a workflow, give logs or measured runs, not both");
     WorkflowGaps gaps = {0};
     for (size_t i = first; i < flow->runs.count; i++)
         if (!workflow_run_complete(&context->scratch, flow, &flow->runs.items[i], &gaps))
@@ -99,7 +102,8 @@ static bool select_runs(Context *context, const Job *record) {
 static bool read_record(Context *context, const char *path, Job *record) {
     Answer *answer = context->answer;
     Flow *flow = &context->setup->flow;
-    if (!read_job(path, &(ReadOptions){0}, record, context->error))
+    const char *workflow = !flow->actions.count ? NULL : flow->name ? flow->name : "";
+    if (!read_job(path, &(ReadOptions){.workflow = workflow}, record, context->error))
         return false;
     if (!record->flow || !record->flow->is_record_of_runs)
         return error_usage(context->error, "--run: %s is a %s file, not a run log or measured runs",
@@ -181,11 +185,16 @@ static bool check_against_run(Context *context) {
     for (size_t i = 0; i < setup->flow.runs.count; i++)
         if (setup->flow.runs.items[i].cores && setup->flow.runs.items[i].elapsed_s > 0)
             run = &setup->flow.runs.items[i];
-    if (!run)
+    if (!run) {
+        /* A workflow's log has its time, but not its cores. */
+        setup->check.measured_s =
+            setup->flow.runs.count ? ARRAY_LAST(setup->flow.runs).elapsed_s : NAN;
         return true;
+    }
     Flow reenacted;
     Scenario scenario = setup->scenario;
     scenario.flow = &reenacted;
+    scenario.sample = NULL; /* or the run would be checked against itself */
     setup->check = (RunCheck){run->cores, run->elapsed_s, .gc_s = run->gc_s};
     return (measured_reenact(&context->scratch, &setup->flow, &setup->graph, run, &reenacted,
                              context->error) &&
@@ -253,6 +262,12 @@ static bool refuse_gaps(Context *context, const Gaps *gaps, bool is_flow_file) {
             "%s: no operator has a cost; give each its time per record "
             "(cost: 5ms, or wait: 5ms) or, in a stream, its kind; or add --run with a measured run",
             source);
+    if (!gaps->has_any_cost && !context->options->run_paths.count &&
+        context->setup->flow.actions.count)
+        return error_set(context->error,
+                         "%s: the time of its actions is not known; add --run with a run's log, or "
+                         "with what \"weir-measure -o run.json COMMAND\" wrote",
+                         source);
     if (!gaps->has_any_cost)
         return error_set(context->error,
                          "%s: the cost of its steps is not known, and neither the "

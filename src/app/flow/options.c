@@ -2,9 +2,9 @@
 
 /* clang-format off */
 const OptionGroup flow_options = {"A flow", (const Option[]){
-    {"records", "[NAME=]N", FOR_WHAT_IF,
+    {"records", "[NAME=]N", FOR_EXPLAIN | FOR_WHAT_IF,
      "the records that the source, or source NAME, reads; repeatable", option_records, AT(records),
-     ON_FLOW | ON_SHARED},
+     EXPLAIN_FLOW | ON_FLOW | ON_SHARED},
     {"machines", "N|LIST", FOR_WHAT_IF,
      "partition over N machines, or CORES[@SPEED],... such as 8,4@0.5", option_machines,
      AT(machines), ON_FLOW | ON_QUERY},

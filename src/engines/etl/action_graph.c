@@ -24,8 +24,9 @@ static bool add_action(GraphReader *reader, const XmlElement *action) {
     if (id >= graph->nodes.count)
         return error_no_memory(reader->error);
     graph->nodes.items[id].forks |= etl_flag(action, "parallel", false);
+    /* Hop ignores <start>, and some of its files say N there. */
     if (graph->start == NO_ID && etl_has_type(action, "SPECIAL") &&
-        etl_flag(action, "start", !etl_flag(action, "dummy", false)))
+        !etl_flag(action, "dummy", false))
         graph->start = id;
     return true;
 }

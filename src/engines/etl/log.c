@@ -3,6 +3,7 @@
 #include "engines/etl/totals.h"
 
 #include "engines/etl/formats.h"
+#include "engines/etl/workflow_log.h"
 #include "io/text.h"
 
 typedef struct {
@@ -178,13 +179,15 @@ static bool add_up_run(const EtlLog *log, const LoggedRun *run, Job *job, Error 
     return added;
 }
 
-static bool read_text(EtlLog *log, Source *source, Job *job, Error *error) {
+static bool read_text(EtlLog *log, Source *source, const char *workflow, Job *job, Error *error) {
     Slice bytes, text;
     if (!text_read_bytes(&log->scratch, source, 0, &bytes, error) ||
         !text_decode(&log->scratch, bytes, &text, error))
         return false;
     if (!text_is_unicode(bytes))
         warnings_add(&job->arena, &job->warnings, TEXT_GUESS_WARNING);
+    if (workflow)
+        return etl_read_workflow_log(text, workflow, job, error);
     scan(log, text);
     if (log->scratch.exhausted)
         return error_no_memory(error);
@@ -197,9 +200,8 @@ static bool read_text(EtlLog *log, Source *source, Job *job, Error *error) {
 }
 
 static bool read_log(Source *source, const ReadOptions *options, Job *job, Error *error) {
-    (void)options;
     EtlLog log = {0};
-    bool read = read_text(&log, source, job, error);
+    bool read = read_text(&log, source, options->workflow, job, error);
     arena_free(&log.scratch);
     return read;
 }

@@ -188,6 +188,10 @@ static bool add_call(Workflow *workflow, uint32_t action, const XmlElement *elem
                          reader->job->source, LIMIT_CALLS, LIMIT_CALL_DEPTH);
     CalledFile file = etl_find_called_file(
         scratch, reader->dialect, reader->open_paths[reader->depth - 1], workflow->root, element);
+    if (!*file.name) {
+        warn(reader, action, false, "it names no file, so its steps are not known");
+        return true;
+    }
     if (!file.path || is_open(reader, file.path)) {
         warn(reader, action, false,
              arena_printf(scratch, "\"%s\" %s, so its steps are not known", file.name,
@@ -240,7 +244,8 @@ static bool place(Workflow *workflow, uint32_t node) {
     uint32_t action = (uint32_t)flow->actions.count;
     if (!ARRAY_PUSH(arena, flow->actions,
                     (FlowAction){placing->op, NO_ID, workflow->caller, placing->follows,
-                                 is_call(element), placing->is_usual}))
+                                 is_call(element),
+                                 placing->is_usual && node != workflow->graph.start}))
         return error_no_memory(reader->error);
     if (is_call(element) && !add_call(workflow, action, element, &placing->ends))
         return false;

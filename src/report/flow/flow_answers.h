@@ -1,7 +1,7 @@
-/* Predictions and sizings of flows. Each writer takes its struct as `content`. */
+/* Explanations, predictions and sizings of flows. Each writer takes its struct as `content`. */
 #pragma once
 
-#include "analysis/response_time/forecast.h"
+#include "analysis/response_time/flow_path.h"
 #include "analysis/response_time/reorder.h"
 #include "io/json_writer.h"
 #include "report/page.h"
@@ -39,6 +39,14 @@ typedef struct {
     uint32_t hopeful_cores; /* with which the likeliest time meets it; 0 if none do */
 } FlowSizing;
 
+typedef struct {
+    FlowPath path;
+    const Explanation *explanation;
+    RunCheck check;
+} FlowExplanation;
+
+void flow_explanation_write_text(Page *page, const void *content);
+void flow_explanation_write_json(JsonWriter *json, const void *content);
 void flow_prediction_write_text(Page *page, const void *content);
 void flow_prediction_write_json(JsonWriter *json, const void *content);
 void flow_sizing_write_text(Page *page, const void *content);

@@ -115,7 +115,7 @@ static void ask(Trial *trial, Subject subject) {
         void (*ask)(Trial *, Subject);
         size_t weight;
     } questions[] = {{show, 3},
-                     {explain, has_times || job->samples ? 4 : 0},
+                     {explain, has_times || job->samples || job->flow ? 4 : 0},
                      {mark_trace, has_times},
                      {predict, job->trace ? 0 : 4},
                      {size, job->trace && !job->samples ? 0 : 2},

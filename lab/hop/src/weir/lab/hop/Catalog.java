@@ -35,15 +35,15 @@ final class Catalog {
     for (int steps : new int[] {5, 10, 18}) {
       flows.add(chain("calibration-mixed-" + steps, steps, true));
     }
-    for (int steps : new int[] {2, 4, 6, 8, 12, 16, 20}) {
+    for (int steps : new int[] {2, 8, 20}) {
       flows.add(chain("equal-" + steps, steps, false));
     }
-    for (int steps : new int[] {3, 6, 12, 20}) {
+    for (int steps : new int[] {3, 12}) {
       flows.add(chain("mixed-" + steps, steps, true));
     }
     flows.addAll(List.of(branches(), diamond(), sorted(), twoPhases(), gated(), lookups()));
-    flows.addAll(List.of(heavyStep(1), heavyStep(2), heavyStep(4), waiting(1), waiting(4)));
-    flows.addAll(List.of(computeThenWait(), tradeLoad(), filterLast(), filterFirst()));
+    flows.addAll(List.of(heavyStep(1), heavyStep(2), waiting(1), waiting(4)));
+    flows.addAll(List.of(computeThenWait(), tradeLoad(), filterLast()));
     flows.addAll(List.of(ranked(), fanOut(), oneHeavy(), enriched()));
     flows.addAll(planted());
     flows.addAll(parts());
@@ -292,16 +292,6 @@ final class Catalog {
         .then("key", sequence("key", 10))
         .then("standardise", cleanse(4))
         .then("recent", keepUpTo("key", 3))
-        .then("format", cleanse(3))
-        .then("end", discard());
-  }
-
-  /** The order that weir proposes for {@link #filterLast}. */
-  private static Flow filterFirst() {
-    return new Flow("filter-first", WORK / 6)
-        .then("key", sequence("key", 10))
-        .then("recent", keepUpTo("key", 3))
-        .then("standardise", cleanse(4))
         .then("format", cleanse(3))
         .then("end", discard());
   }

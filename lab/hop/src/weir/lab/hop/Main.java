@@ -31,7 +31,8 @@ public final class Main {
       serve();
     } else {
       System.err.println(
-          "usage: run write FOLDER | run time SHARE ROUNDS FILE... | run once SHARE FILE" + " | run serve");
+          "usage: run write FOLDER | run time SHARE ROUNDS FILE... | run once SHARE FILE"
+              + " | run serve");
       System.exit(2);
     }
     // Hop leaves timer threads behind.
