@@ -67,7 +67,7 @@ static bool sniff(Slice head) {
 static bool read_steps(Document *document, RunMap *of) {
     MeasuredRun *run = &of->called.run;
     Names names = {0};
-    for (size_t i = 0; i < list_length(of->steps); i++) {
+    for (size_t i = 0; of->steps && i < list_length(of->steps); i++) {
         CopyMap map = {.step = {.copies = 1, .buffer_records = of->buffer_records}};
         if (!document_read_map(document, of->steps->children.items[i], "a step", copy_keys, &map))
             return false;
@@ -94,7 +94,7 @@ static bool read_run(Document *document, const YamlNode *node, RunMap *map) {
     if (!map->called.caller_id != !map->called.action)
         return document_fail(document, node, "a run has both caller and action, or neither");
     map->called.run.is_of_workflow = map->actions != NULL;
-    for (size_t i = 0; i < list_length(map->actions); i++) {
+    for (size_t i = 0; map->actions && i < list_length(map->actions); i++) {
         ActionRun action = {.count = 1};
         if (!document_read_map(document, map->actions->children.items[i], "an action", action_keys,
                                &action))
