@@ -87,7 +87,8 @@ static const char *remedy_line(Arena *arena, const Remedy *remedy) {
 
 /* Each kind is told when it appears, and again each hour while it lasts. */
 static bool tell_findings(Advisor *advisor, const Snapshot *snapshot, const Window *window,
-                          Arena *arena, Error *error) {
+                          MeterState state, Arena *arena, Error *error) {
+    const DecisionLog *log = advisor->log;
     Findings findings = {0};
     if (window)
         health_findings(arena, window, &findings);
@@ -98,6 +99,9 @@ static bool tell_findings(Advisor *advisor, const Snapshot *snapshot, const Wind
         if (need.verdict == CACHE_SHORT && window->rates[v].peak_busy >= SATURATED)
             window_add_finding(arena, window, cache_finding(arena, window, v, &need), &findings);
     }
+    /* While a window fills, the last one's findings stand. */
+    if (log->observe_health && state != METER_MEASURING)
+        log->observe_health(log->context, snapshot, &findings);
     if (fabs(snapshot->time_s - advisor->found_s) > RETELL_S)
         advisor->found = 0;
     uint64_t last_told = advisor->last_told;
@@ -124,7 +128,7 @@ bool advisor_measure(Advisor *advisor, const Snapshot *snapshot, Arena *arena, W
         return error_no_memory(error);
     if (state == METER_READY)
         *window = measured;
-    if (!tell_findings(advisor, snapshot, *window, arena, error))
+    if (!tell_findings(advisor, snapshot, *window, state, arena, error))
         return false;
     return state == METER_READY || state == METER_MEASURING ||
            advisor_remark(advisor, snapshot, "wait", error, "%s", meter_state_text(state));

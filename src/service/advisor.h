@@ -16,6 +16,8 @@ typedef struct {
     /* `repeats`: it says what the job's last entry said. */
     bool (*write)(void *context, const Entry *entry, bool repeats, Error *error);
     void (*observe)(void *context, const Window *window); /* before deciding; may be NULL */
+    /* All that is wrong with the job now, whether told already or not. May be NULL. */
+    void (*observe_health)(void *context, const Snapshot *snapshot, const Findings *findings);
     void *context;
 } DecisionLog;
 

@@ -8,3 +8,4 @@ node web/test/reports.js
 node web/test/one_run.js
 node web/test/many_runs.js
 node web/test/served.js
+node web/test/health.js

@@ -109,13 +109,20 @@ export interface Rank {
   moving_s: number;
 }
 
+export interface Stack {
+  operator: string | null;
+  function: string | null;
+  doing: string;
+  samples: number;
+}
+
 export interface Explanation {
   profile?: Profile;
   ranks?: Rank[];
   duration_s?: Maybe;
   summary?: Summary;
   /** Of a stream. */
-  operators?: { id: string; pressure: Maybe }[];
+  operators?: { id: string; name: string; pressure: Maybe; stacks?: Stack[] }[];
   findings: Finding[];
   warnings: string[];
 }
@@ -200,6 +207,8 @@ export interface SampledOperator {
   blocked: Maybe;
   backlog: Maybe;
   backlog_growth: Maybe;
+  watermark_lag_s: Maybe;
+  state_bytes: Maybe;
 }
 
 export interface Sample {
@@ -212,7 +221,18 @@ export interface Rescale {
   operators: { name: string; from: number; to: number }[];
 }
 
+export interface Health {
+  failures: number;
+  failed_s: Maybe;
+  checkpoints_completed: number;
+  checkpoints_failed: number;
+  checkpoint_age_s: Maybe;
+  /** Of a job that is watched: those that hold now. */
+  findings?: Finding[];
+}
+
 export interface Rates {
+  health?: Health;
   /** A job that is watched has none: its samples show them. */
   rescales?: Rescale[];
   samples: Sample[];

@@ -1,11 +1,22 @@
 /** The figures behind a finding, and the view that shows them best. */
-import type { Finding, Maybe, Report, Row, SampledOperator, StageAttempt, Summary } from "./data";
+import type {
+  Explanation,
+  Finding,
+  Maybe,
+  Rates,
+  Report,
+  Row,
+  SampledOperator,
+  StageAttempt,
+  Summary,
+} from "./data";
 import { type Child, el } from "./dom";
 import { NO_FOCUS, type Focus } from "./focus";
-import { type Formatter, bytes, count, perSecond, percent, seconds } from "./format";
+import { type Formatter, bytes, count, dateAndZone, perSecond, percent, seconds } from "./format";
 import { go, route } from "./route";
 import { extentOf, matcherOf, taskLengths, unpackTimeline } from "./timeline/model";
 import { partWords } from "./views/profile";
+import { lagOf } from "./views/rates";
 
 type Figure = [label: string, value: string];
 
@@ -14,6 +25,8 @@ const MOST_ROWS = 3;
 const KINDS_OF_TASKS = ["skew", "straggler", "idle", "spill", "scheduling", "retry", "gc"];
 /** These are about what the run was given, not about where its time went. */
 const KINDS_OF_SIZE = ["memory", "unused", "oversized"];
+/** A stream's charts show these, where its dataflow does not. */
+const KINDS_OVER_TIME = ["watermark", "restarts", "checkpoint", "state"];
 const PARTS_OF_KIND = new Map([
   ["io", ["loader"]],
   ["launch_bound", ["launch_bound", "dispatch"]],
@@ -45,7 +58,8 @@ function isOfSize({ size }: Report, { kind }: Finding): boolean {
 
 export function viewOfFinding(report: Report, finding: Finding, focus: Focus): string {
   const { timeline, explain, rates } = report;
-  if (!timeline) return focus.operator || !rates?.samples.length ? "dataflow" : "rates";
+  const isOverTime = !focus.operator || KINDS_OVER_TIME.includes(finding.kind);
+  if (!timeline) return isOverTime && rates?.samples.length ? "rates" : "dataflow";
   if (isOfSize(report, finding)) return "size";
   if (isInPlan(report, finding) && !KINDS_OF_TASKS.includes(finding.kind)) return "plan";
   if (isOnTimeline(report, focus)) return "timeline";
@@ -124,13 +138,38 @@ function figuresOfSize({ size }: Report, { kind, settings = [] }: Finding): Figu
   ];
 }
 
+function figuresOfHealth({ health, samples }: Rates, { kind }: Finding): Figure[] {
+  const lags = samples.at(-1)?.operators.map((one) => lagOf(one) ?? 0) ?? [];
+  if (kind === "watermark")
+    return figures(["behind the clock at worst", Math.max(0, ...lags), seconds]);
+  if (!health || (kind !== "restarts" && kind !== "checkpoint")) return [];
+  return figures(
+    ["recent failures", health.failures, count],
+    ["last failed", health.failed_s, dateAndZone],
+    ["checkpoints completed", health.checkpoints_completed, count],
+    ["checkpoints failed", health.checkpoints_failed, count],
+    ["since the last good one", health.checkpoint_age_s, seconds],
+  );
+}
+
+function figuresOfStacks({ operators }: Explanation, focus: Focus): Figure[] {
+  const stacks = operators?.find(({ name }) => name === focus.operator)?.stacks ?? [];
+  const all = stacks.reduce((sum, { samples }) => sum + samples, 0);
+  return stacks.slice(0, MOST_ROWS).map((one) => {
+    const place = [one.operator, one.function, one.doing !== "work" && one.doing].filter(Boolean);
+    return [`of its stacks: ${place.join(", ") || one.doing}`, percent(one.samples / all)];
+  });
+}
+
 /** Of the operator in focus, or else of the busiest. */
-function figuresOfStream({ rates }: Report, focus: Focus): Figure[] {
+export function figuresOfStream(rates: Rates, finding: Finding, focus: Focus): Figure[] {
   const byLoad = (a: SampledOperator, b: SampledOperator): number => (b.busy ?? 0) - (a.busy ?? 0);
-  const operators = rates?.samples.at(-1)?.operators.toSorted(byLoad) ?? [];
+  const operators = rates.samples.at(-1)?.operators.toSorted(byLoad) ?? [];
   const one = operators.find(({ name }) => name === focus.operator) ?? operators.at(0);
-  if (!one) return [];
+  const health = figuresOfHealth(rates, finding);
+  if (!one || finding.kind === "restarts") return health;
   return [
+    ...health,
     ["in the last window", one.name],
     ...figures(
       ["instances", one.parallelism, count],
@@ -139,6 +178,7 @@ function figuresOfStream({ rates }: Report, focus: Focus): Figure[] {
       ["busy", one.busy, percent],
       ["back-pressured", one.blocked, percent],
       ["backlog", one.backlog, count],
+      ["state", one.state_bytes, bytes],
     ),
   ];
 }
@@ -173,7 +213,10 @@ export function evidenceOfReport(report: Report, finding: Finding, focus: Focus)
         ...figuresOfProfile(report, finding),
         ...(executors ? [["executors", executors] satisfies Figure] : []),
       ]
-    : figuresOfStream(report, focus);
+    : [
+        ...(report.rates ? figuresOfStream(report.rates, finding, focus) : []),
+        ...(report.explain ? figuresOfStacks(report.explain, focus) : []),
+      ];
   return drawEvidence(
     focus,
     all,

@@ -1,6 +1,9 @@
 /** The sheet of a streaming job that is watched, or replayed. */
 import type { Costs, Entry, LiveJob, Sample, SizedOperator, Source } from "./data";
 import { type Child, el, note, table } from "./dom";
+import { drawEvidence, figuresOfStream } from "./evidence";
+import { drawFindings } from "./findings";
+import { focusOf, openFinding } from "./focus";
 import {
   amount,
   capitalized,
@@ -64,6 +67,8 @@ function headlineOf(job: LiveJob, { state, replay, error }: Source, freshness: F
   if (latest?.action === "rescale") return `Rescaling ${changesText(latest)}.`;
   if (latest?.action === "rollback") return `Rolling back ${changesText(latest)}.`;
   if (latest?.action === "rescaled") return `The job is ${latest.reason}.`;
+  if (state === "waiting" && job.health?.findings?.some(({ kind }) => kind === "restarts"))
+    return `The job failed at ${dateAndZone(job.health.failed_s ?? 0)}, and cannot be measured yet.`;
   if (state === "waiting" || !sample)
     return latest ? `${capitalized(latest.action)}: ${latest.reason}.` : "Measuring the job…";
   if (freshness.state !== "stale") return `The job ${measuredText(job, sample, false)}`;
@@ -144,7 +149,9 @@ function backTestViews({ entries }: LiveJob): View[] {
   return [{ id: "back-test", label: "Back-test", draw }];
 }
 
-export function jobSheet(job: LiveJob, source: Source & { freshness: Freshness }): Sheet {
+export function jobSheet(told: LiveJob, source: Source & { freshness: Freshness }): Sheet {
+  // A line tells a finding when it appears. The page shows it for as long as it holds.
+  const job = { ...told, entries: told.entries.filter(({ action }) => action !== "finding") };
   const { entries, applies, samples, rescales = rescalesOfSamples(samples) } = job;
   const decisions = entries.filter(
     ({ action, back_test }) => !ROUTINE.includes(action) && !back_test,
@@ -155,6 +162,10 @@ export function jobSheet(job: LiveJob, source: Source & { freshness: Freshness }
     text: `${action}: ${reason}`,
   }));
   const planned = entries.findLast(({ operators }) => operators.length > 0);
+  const findings = job.health?.findings ?? [];
+  const operators = samples.at(-1)?.operators.map(({ name }) => name) ?? [];
+  const target = { operators, workers: [], viewOf: () => "rates" };
+  const [finding, focus] = [openFinding(findings), focusOf(findings, target)];
   const [first, last] = [0, -1].map((at) => dateAndZone(samples.at(at)?.time_s ?? 0));
   const role = applies ? "started with --apply" : "advice only: weir changes nothing";
   return {
@@ -164,10 +175,11 @@ export function jobSheet(job: LiveJob, source: Source & { freshness: Freshness }
       : [source.state, role],
     headline: headlineOf(job, source, source.freshness),
     lead: () => drawLead(job, source),
-    aside: (context) => drawDecisions(context, decisions),
+    aside: (context) => [...drawFindings(findings, target), ...drawDecisions(context, decisions)],
+    evidence: () => finding && focus && drawEvidence(focus, figuresOfStream(job, finding, focus)),
     views: [
       ratesView({ ...job, rescales }, marks),
-      ...dataflowViews(graphOfRates(job, planned?.operators)),
+      ...dataflowViews(graphOfRates(job, planned?.operators), [], focus),
       ...backTestViews(job),
     ],
   };

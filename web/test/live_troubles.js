@@ -40,6 +40,13 @@ await serving([...words, ...pace], ({ url }) =>
       assert.match(page.url(), /&job=unsaved$/);
 
       await click(page, "link", "Sources");
+      await click(page, "link", "poisoned");
+      await page.locator(".card:has-text('NumberFormatException') h3 button").click();
+      await page.waitForSelector(".evidence dt:text-is('recent failures')");
+      await page.waitForSelector("h1:has-text('The job failed at')");
+      await stateIs(page, "waiting");
+
+      await click(page, "link", "Sources");
       await click(page, "link", "capped");
       await page.waitForSelector(".decisions .kind:has-text('4 · rescaled')");
       await page.waitForSelector("h1:has-text('on 3 instances')");

@@ -115,6 +115,11 @@ static FindingCause cause_of(const Tracer *tracer, uint32_t holder, bool stands,
                                                                             : CAUSE_IDLE_INPUT;
 }
 
+double watermark_lag_s(const Window *window, uint32_t v) {
+    double ms = window->rates[v].watermark_ms;
+    return ms > EARLIEST_DATE_MS ? window->end_s - ms / 1000 : NAN;
+}
+
 /* Its kind is FINDING_NONE if all is well. */
 static Finding examine(const Tracer *tracer, uint32_t v) {
     const Rates *rates = &tracer->window->rates[v];
@@ -122,7 +127,7 @@ static Finding examine(const Tracer *tracer, uint32_t v) {
     double ms = rates->watermark_ms;
     /* The two are read a moment apart. */
     double others_s = ms > 0 ? (origin->ahead_ms - MAX(ms, origin->lowest_ms)) / 1000 : 0;
-    double clock_s = ms > EARLIEST_DATE_MS ? tracer->window->end_s - ms / 1000 : NAN;
+    double clock_s = watermark_lag_s(tracer->window, v);
     bool is_queued = origin->is_queued || rates->peak_busy >= SATURATED;
     bool has_none = rates->watermark == WATERMARK_NONE &&
                     (origin->ahead_ms > 0 || tracer->vertices[v].needs_watermarks);

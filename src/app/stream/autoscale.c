@@ -48,6 +48,12 @@ static void show_window(void *context, const Window *window) {
         job_feed_observe(printer->feed, window);
 }
 
+static void show_health(void *context, const Snapshot *snapshot, const Findings *findings) {
+    const EntryPrinter *printer = context;
+    if (printer->feed)
+        job_feed_observe_health(printer->feed, snapshot, findings);
+}
+
 /* People are spared repeats; programs get a line for each window. */
 static bool write_entry(void *context, const Entry *entry, bool repeats, Error *error) {
     EntryPrinter *printer = context;
@@ -76,6 +82,7 @@ static bool set_up(const Options *options, EntryPrinter *printer, Autoscaler *au
                                .options = &options->scaling,
                                .log = {.write = write_entry,
                                        .observe = show_window,
+                                       .observe_health = show_health,
                                        .context = printer,
                                        .forgets_trials = options->scaling.ignored.rollbacks},
                                .stop = &options->stop};

@@ -1,10 +1,27 @@
 #include "report/web/rates.h"
 
 #include "analysis/scaling/meter.h"
+#include "analysis/scaling/options.h"
+#include "analysis/scaling/watermark.h"
+#include "report/finding.h"
+
+#include <math.h>
 
 enum {
     MOST_SAMPLES = 300
 };
+
+void rates_write_health(JsonWriter *json, const void *content) {
+    const JobHealth *health = content;
+    const Snapshot *snapshot = health->snapshot;
+    json_number(json, "failures", snapshot->failures.count);
+    json_number(json, "failed_s", positive_or(snapshot->failed_s, NAN));
+    json_number(json, "checkpoints_completed", snapshot->checkpoints.completed);
+    json_number(json, "checkpoints_failed", snapshot->checkpoints.failed);
+    json_number(json, "checkpoint_age_s", positive_or(snapshot->checkpoints.age_s, NAN));
+    if (health->findings)
+        findings_write_json(json, health->findings, NULL);
+}
 
 void rates_write_sample(JsonWriter *json, const void *content) {
     const Window *window = content;
@@ -24,6 +41,8 @@ void rates_write_sample(JsonWriter *json, const void *content) {
         json_number(json, "blocked", rates->blocked);
         json_number(json, "backlog", rates->backlog);
         json_number(json, "backlog_growth", rates->backlog_growth_per_s);
+        json_number(json, "watermark_lag_s", watermark_lag_s(window, (uint32_t)v));
+        json_number(json, "state_bytes", positive_or(rates->state.end.bytes, NAN));
         json_close_object(json);
     }
     json_close_array(json);
@@ -98,6 +117,11 @@ bool rates_write_json(JsonWriter *json, const Samples *samples) {
     json_close_array(json);
     rates_write_edges(json, windows.count ? &ARRAY_LAST(windows).topology : &(Topology){0});
     rates_write_rescales(json, samples);
+    if (count) {
+        json_open_object(json, "health");
+        rates_write_health(json, &(JobHealth){.snapshot = &snapshots[count - 1]});
+        json_close_object(json);
+    }
     json_close_object(json);
     bool has_memory = !scratch.exhausted;
     arena_free(&scratch);

@@ -2,8 +2,16 @@
 #pragma once
 
 #include "io/json_writer.h"
+#include "model/finding.h"
 #include "model/samples.h"
 
+typedef struct {
+    const Snapshot *snapshot;
+    const Findings *findings; /* may be NULL */
+} JobHealth;
+
+/* Writes the members of a job's failures and checkpoints, and its findings. */
+void rates_write_health(JsonWriter *json, const void *content); /* a JobHealth */
 /* Writes the members of one sample. */
 void rates_write_sample(JsonWriter *json, const void *content); /* a Window */
 /* Writes the member "edges", between operators' ids. */

@@ -66,6 +66,7 @@ void dashboard_remove(Dashboard *dashboard, Panel *panel) {
     free(panel->job_id);
     free(panel->edges);
     free(panel->rescales);
+    free(panel->health);
     free(panel->error);
     free(panel->name);
     free(panel);
@@ -155,6 +156,8 @@ Blob *panel_body(Panel *panel) {
         ring_write(&panel->entries, draft.file);
         if (panel->rescales)
             fprintf(draft.file, ",%s", panel->rescales);
+        if (panel->health)
+            fprintf(draft.file, ",\"health\":%s", panel->health);
     }
     fputs(panel->kind == PANEL_JOB ? ",\"samples\":" : "{\"windows\":", draft.file);
     ring_write(&panel->windows, draft.file);

@@ -48,6 +48,7 @@ typedef struct Panel {
     Ring windows, entries;
     char *job_id;
     char *edges, *rescales; /* each an object's member, or NULL; only a replay has the second */
+    char *health;           /* an object, or NULL */
     bool applies;
     Blob *body; /* NULL after a change */
     /* Reports and folders. */

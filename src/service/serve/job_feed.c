@@ -97,6 +97,16 @@ void job_feed_observe(JobFeed *feed, const Window *window) {
     dashboard_unlock(feed->dashboard, panel);
 }
 
+void job_feed_observe_health(JobFeed *feed, const Snapshot *snapshot, const Findings *findings) {
+    char *health = served_object(rates_write_health, &(JobHealth){snapshot, findings});
+    dashboard_lock(feed->dashboard);
+    const JobPanel *job = find_job(feed, snapshot->job_id, snapshot->job_name);
+    free(job ? job->panel->health : health);
+    if (job)
+        job->panel->health = health;
+    dashboard_unlock(feed->dashboard, job ? job->panel : NULL);
+}
+
 /* What is said of the cluster holds for each of its jobs. */
 static void set_all(JobFeed *feed, PanelState state, const char *error) {
     size_t present = 0;
@@ -128,12 +138,13 @@ static void count_action(Panel *panel, const Entry *entry) {
 
 static void apply_entry(JobPanel *job, const Entry *entry) {
     Panel *panel = job->panel;
+    job->ends_in_finding = is_action(entry, "finding");
     count_action(panel, entry);
     if (entry->operators.count)
         panel_set_metrics(panel, ADVISED, metrics_of_entry(entry));
     if (is_action(entry, "wait"))
         panel_set_state(panel, PANEL_WAITING, NULL);
-    else
+    else if (!job->ends_in_finding)
         job->is_rescaling = is_action(entry, "rescale") || is_action(entry, "rollback");
     if (is_action(entry, "ended")) {
         bool has_failed = strstr(entry->reason, "failed") || strstr(entry->reason, "has not");
@@ -150,7 +161,7 @@ void job_feed_tell(JobFeed *feed, const Entry *entry, bool repeats) {
     if (is_of_cluster)
         set_all(feed, PANEL_WAITING, entry->reason);
     if (job) {
-        if (repeats && text)
+        if (repeats && text && !job->ends_in_finding)
             ring_drop_last(&job->panel->entries);
         ring_push(&job->panel->entries, text);
         apply_entry(job, entry);

@@ -3,7 +3,7 @@ import { type Chart, type Mark, type Series, drawChart } from "../chart";
 import { SERIES } from "../colours";
 import type { Maybe, Rates, Sample, SampledOperator } from "../data";
 import { type Child, bar, el, note, table } from "../dom";
-import { count, ifKnown, perSecond, percent } from "../format";
+import { bytes, count, ifKnown, perSecond, percent, seconds } from "../format";
 import { type Context, type View, firstOf } from "../sheet";
 import { drawRescales, markOfRescale } from "./rescales";
 
@@ -13,11 +13,15 @@ const ROWS_AT_FIRST = 20;
 
 const intake: Reading = (source) => source.in_rate ?? source.out_rate;
 
-/** One for each of the busiest operators, in the order of the dataflow. */
-function operatorSeries(samples: Sample[], read: Reading): Series[] {
+const busyOf: Reading = (one) => one.busy;
+export const lagOf: Reading = (one) => one.watermark_lag_s && Math.max(one.watermark_lag_s, 0);
+const stateOf: Reading = (one) => one.state_bytes;
+
+/** One for each of the operators that rank highest, in the order of the dataflow. */
+function operatorSeries(samples: Sample[], read: Reading, rank = busyOf): Series[] {
   const peaks = new Map<string, number>();
-  for (const { id, busy } of samples.flatMap(({ operators }) => operators))
-    peaks.set(id, Math.max(peaks.get(id) ?? 0, busy ?? 0));
+  for (const one of samples.flatMap(({ operators }) => operators))
+    peaks.set(one.id, Math.max(peaks.get(one.id) ?? 0, rank(one) ?? 0));
   const { operators } = samples[samples.length - 1];
   const busiest = operators.toSorted((a, b) => Number(peaks.get(b.id)) - Number(peaks.get(a.id)));
   const shown = operators.filter((one) => busiest.indexOf(one) < SERIES.length);
@@ -58,9 +62,11 @@ function chartsOf(stream: Rates): Omit<Chart, "x">[] {
   if (hasBacklog)
     rates.push({ label: "arriving", colour: "--orange", values: arriving, isDashed: true });
   const each = (read: Reading): Series[] => operatorSeries(samples, read);
+  const largest = (read: Reading): Series[] =>
+    operatorSeries(samples, read, read).filter(({ values }) => values.some(Boolean));
   const charts: Omit<Chart, "x">[] = [
     { title: "Records per second", series: rates, shape: "lines", unit: perSecond, height: 210 },
-    { title: "Busy", series: each((one) => one.busy), shape: "lines", unit: percent, top: 1 },
+    { title: "Busy", series: each(busyOf), shape: "lines", unit: percent, top: 1 },
     {
       title: "Back-pressured",
       series: each((one) => one.blocked),
@@ -75,6 +81,8 @@ function chartsOf(stream: Rates): Omit<Chart, "x">[] {
       shape: "lines",
       unit: count,
     },
+    { title: "Watermark behind the clock", series: largest(lagOf), shape: "lines", unit: seconds },
+    { title: "State", series: largest(stateOf), shape: "lines", unit: bytes },
   ];
   const isTelling = ({ values }: Series, shape: string): boolean =>
     values.some((value) => value !== (shape === "steps" ? values[0] : null));
