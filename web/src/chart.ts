@@ -178,7 +178,8 @@ function optionsOf(chart: Chart, width: number, height: number): uPlot.Options {
   const { x, marks = [], series } = chart;
   const ends = [x[0], x[x.length - 1], ...marks.map((mark) => mark.x)];
   const [first, last] = [Math.min(...ends), Math.max(...ends)];
-  const margin = first < last ? 0 : 0.5;
+  // A clock shows whole seconds.
+  const margin = first < last ? 0 : first < format.EARLIEST_DATE_S ? 0.5 : 10;
   const fill = `${colourValue(series[0].colour)}2a`;
   return {
     width,

@@ -67,8 +67,9 @@ function headlineOf(job: LiveJob, { state, replay, error }: Source, freshness: F
   if (latest?.action === "rescale") return `Rescaling ${changesText(latest)}.`;
   if (latest?.action === "rollback") return `Rolling back ${changesText(latest)}.`;
   if (latest?.action === "rescaled") return `The job is ${latest.reason}.`;
-  if (state === "waiting" && job.health?.findings?.some(({ kind }) => kind === "restarts"))
-    return `The job failed at ${dateAndZone(job.health.failed_s ?? 0)}, and cannot be measured yet.`;
+  const failed_s = job.health?.failed_s ?? 0;
+  if (state === "waiting" && failed_s > (sample?.time_s ?? 0))
+    return `The job failed at ${dateAndZone(failed_s)}, and has not been measured since.`;
   if (state === "waiting" || !sample)
     return latest ? `${capitalized(latest.action)}: ${latest.reason}.` : "Measuring the job…";
   if (freshness.state !== "stale") return `The job ${measuredText(job, sample, false)}`;

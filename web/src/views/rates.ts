@@ -10,6 +10,8 @@ import { drawRescales, markOfRescale } from "./rescales";
 type Reading = (operator: SampledOperator) => Maybe;
 
 const ROWS_AT_FIRST = 20;
+/** Less is only a source's offsets. */
+const LEAST_STATE_BYTES = 2 ** 20;
 
 const intake: Reading = (source) => source.in_rate ?? source.out_rate;
 
@@ -62,8 +64,10 @@ function chartsOf(stream: Rates): Omit<Chart, "x">[] {
   if (hasBacklog)
     rates.push({ label: "arriving", colour: "--orange", values: arriving, isDashed: true });
   const each = (read: Reading): Series[] => operatorSeries(samples, read);
-  const largest = (read: Reading): Series[] =>
-    operatorSeries(samples, read, read).filter(({ values }) => values.some(Boolean));
+  const largest = (read: Reading, least = 0): Series[] =>
+    operatorSeries(samples, read, read).filter(({ values }) =>
+      values.some((one) => Number(one) > least),
+    );
   const charts: Omit<Chart, "x">[] = [
     { title: "Records per second", series: rates, shape: "lines", unit: perSecond, height: 210 },
     { title: "Busy", series: each(busyOf), shape: "lines", unit: percent, top: 1 },
@@ -82,7 +86,7 @@ function chartsOf(stream: Rates): Omit<Chart, "x">[] {
       unit: count,
     },
     { title: "Watermark behind the clock", series: largest(lagOf), shape: "lines", unit: seconds },
-    { title: "State", series: largest(stateOf), shape: "lines", unit: bytes },
+    { title: "State", series: largest(stateOf, LEAST_STATE_BYTES), shape: "lines", unit: bytes },
   ];
   const isTelling = ({ values }: Series, shape: string): boolean =>
     values.some((value) => value !== (shape === "steps" ? values[0] : null));
