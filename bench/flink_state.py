@@ -25,9 +25,9 @@ SHORT = {
     "uniform": ("2.2.0", f"{STORE} {DIRECT_READS} rate=30000"),
     "skewed": (
         "1.20.1",
-        f"{STORE} {DIRECT_READS} rate=30000 keys=250000 bytes=800 entropy=0.6 skew=1.5",
+        f"{STORE} {DIRECT_READS} rate=30000 keys=200000 bytes=900 entropy=0.7 skew=1.7",
     ),
-    "written": ("2.2.0", f"{STORE} {DIRECT_READS} rate=24000 keys=100000 bytes=1400 writes=0.03"),
+    "written": ("2.2.0", f"{STORE} {DIRECT_READS} rate=25000 keys=80000 bytes=1600 writes=0.04"),
 }
 TWINS = {
     "computing": ("2.2.0", f"{STORE} {DIRECT_READS} rate=2500 rounds=500000"),

@@ -183,7 +183,7 @@ def score_chain() -> None:
     ):
         top = top_stack(name, 1)
         check(f"{by} name it", top["operator"] == slow and top["function"].endswith("Score.map"))
-        row(f"its share of {top['samples']} samples", top["share"], floor="0.55 < x < 0.97")
+        row("its share of the busy samples", top["share"], floor="x > 0.55 && x < 0.97")
 
 
 @contextmanager
@@ -216,8 +216,8 @@ def score_source_chain() -> None:
     most = answer_to("source-chain")["predictions"][0]["capacity"]
     real = answer_to("source-chain-200")["operators"][0]["in_rate"]
     heading("A function of 10 ms in a legacy source's chain, at 60 records a second")
-    row("the most that it is said to take", most, "/s", floor="60 < x < 120", goal="x <= 100")
-    row("what it takes when 200 a second come", real, "/s", floor="80 < x < 105")
+    row("the most that it is said to take", most, "/s", floor="x > 60 && x < 120", goal="x <= 100")
+    row("what it takes when 200 a second come", real, "/s", floor="x > 80 && x < 105")
     check("then names the Calc", says("source-chain-200", "operator", "Calc[2]", "spend(buyer"))
 
 

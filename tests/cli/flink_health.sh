@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Findings on watermarks, restarts, checkpoints, chains and state, on generated recordings.
+# Findings on watermarks, restarts, checkpoints, chains and state, on generated and real recordings.
 # shellcheck source=tests/support/cli.sh
 source tests/support/cli.sh
 job=$scratch/job
@@ -122,6 +122,22 @@ test_state() {
     record "$overloaded" "$memory | .operators[1].state = {in_store: true}"
     finds state "cannot tell whether" '.conf | test("block-cache-miss: true")'
     expect_json '.operators[1].recommended == 6 and .findings[0].kind == "state"' "${sized[@]}"
+}
+
+test_real_jobs() {
+    local job real=tests/fixtures/flink/trouble
+    job=$real-idle-split.jsonl.zst
+    finds watermark "stuck .* split orders-3 of Source: orders. Its state is"
+    expect_status 3 size "$job" --json
+    json_holds '.operators[1].recommended == 4' "$scratch/out" || fail "the stuck operator shrank"
+    job=$real-poison.jsonl.zst
+    finds restarts "7 times .*NumberFormatException.*Parse.map.*in parse"
+    job=$real-expiring.jsonl.zst
+    finds checkpoint "7 of 8 .* wait for count" '.conf | test("unaligned")'
+    job=$real-join.jsonl.zst
+    finds operator "in Calc.6., which calls .*Spend.eval. Calc.6. is .*spend"
+    expect_text 'weir cannot tell how busy "Source: orders' explain "$real-source-chain.jsonl.zst"
+    for job in "$real"-{splits,checkpointing}.jsonl.zst; do finds_nothing; done
 }
 
 for test in ${1:-$(compgen -A function test_)}; do "$test"; done

@@ -64,10 +64,10 @@ static const char *cache_sign(Arena *arena, const Window *window, uint32_t verte
     const Rates *rates = &window->rates[vertex];
     const StateRates *state = &rates->state;
     const char *text =
-        state->share > 0
-            ? arena_printf(arena, "spends %s%s of its busy time in its state's store",
-                           state->is_timed ? "" : "at least ", percent_text(state->share).text)
-            : "keeps its state in a store, in which its time was not measured";
+        state->share > 0 ? arena_printf(arena, "spends %s%s of its busy time in its state's store",
+                                        state->is_timed || state->share >= 1 ? "" : "at least ",
+                                        percent_text(state->share).text)
+                         : "keeps its state in a store, in which its time was not measured";
     if (state->hits_per_s + state->misses_per_s == 0 || state->end.cache_bytes == 0)
         return arena_printf(arena, "%s, and the job does not report on the store's cache", text);
     return arena_printf(

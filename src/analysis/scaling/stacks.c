@@ -31,6 +31,11 @@ bool stacks_are_wanted(const Window *window, uint32_t vertex, bool for_blame) {
     return rates->peak_busy >= NOTABLY_BUSY && (for_blame || rates->state.end.is_in_store);
 }
 
+bool stacks_are_missed(const Window *window, uint32_t vertex) {
+    return tells_no_busy_time(window, vertex) && stacks_are_wanted(window, vertex, false) &&
+           !(window->rates[vertex].least_rate > 0);
+}
+
 /* The upper end of Wilson's interval. */
 static double cautious_share(double count, double all) {
     double z2 = CAUTION * CAUTION;

@@ -6,6 +6,8 @@
 
 /* Whether an answer about the vertex would gain from them. A size needs no blame. */
 bool stacks_are_wanted(const Window *window, uint32_t vertex, bool for_blame);
+/* Whether only stacks could tell how busy it is, and it has too few. */
+bool stacks_are_missed(const Window *window, uint32_t vertex);
 
 /* Adds the stacks that were sampled in the window's time, or just after it, to the window and to
  * its rates. */

@@ -30,9 +30,19 @@ static const char *verdict_text(Arena *scratch, const Diagnosis *diagnosis) {
         return arena_printf(scratch,
                             "The bottleneck is \"%s\": the job's %s takes %s of its capacity.",
                             name, rate.text, pressure.text);
+    const char *unseen = NULL;
+    for (uint32_t v = 0; !unseen && v < plan->window->topology.vertices.count; v++)
+        if (stacks_are_missed(plan->window, v))
+            unseen = plan->window->topology.vertices.items[v].name;
+    const char *lead =
+        unseen ? arena_printf(scratch,
+                              "weir cannot tell how busy \"%s\" is: it tells no busy time, and has "
+                              "too few samples of its stack. No other",
+                              unseen)
+               : "No";
     return arena_printf(
-        scratch, "No operator is a bottleneck at %s. The nearest is \"%s\", at %s of its capacity.",
-        rate.text, name, pressure.text);
+        scratch, "%s operator is a bottleneck at %s. The nearest is \"%s\", at %s of its capacity.",
+        lead, rate.text, name, pressure.text);
 }
 
 static void write_operators(Page *page, const CoarseExplanation *coarse) {
