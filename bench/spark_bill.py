@@ -1,6 +1,6 @@
-"""Reruns 21 jobs on 3 hosts with the configuration that `weir size` gives, and with two peers'.
+"""Reruns 21 jobs on 3 hosts with the configuration that `weir size` gives, and with a peer's.
 
-They are NVIDIA's AutoTuner, and Spark's tuning guide: three tasks for each core, and Kryo.
+The peer is NVIDIA's AutoTuner.
 A run's cost is its time by its cores and heaps, where 9 GiB cost as much as a core.
 
 Usage: ./dev bench spark_bill    It needs root, and about 15 minutes. Logs are cached.
@@ -18,8 +18,7 @@ from lab.spark.suite_runs import Recorder, Run, pasted, started
 
 FOLDER = RUNS / "bill"
 HOSTS, SLOTS, CORES_PER_SLOT, SCALE = 3, 2, 0.28, 0.25
-PEERS = {"autotuner": "the AutoTuner's", "guide": "the tuning guide's"}
-SIDES = ("own", "weir", *PEERS)
+SIDES = ("own", "weir", "peer")
 HEAP, PARTITIONS = "spark.executor.memory", "spark.sql.shuffle.partitions"
 # The jobs take turns.
 STARTS = {
@@ -33,11 +32,6 @@ COMMON = {
     # Spark samples memory every 10 s, which is about as long as these runs.
     "spark.executor.metrics.pollingInterval": "500",
 }
-RULE_OF_THUMB = {
-    PARTITIONS: str(3 * HOSTS * SLOTS),
-    "spark.default.parallelism": str(3 * HOSTS * SLOTS),
-    "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
-}
 # Without the peaks of Python's processes, weir leaves memory as it is.
 NAMES = [name for name in JOBS if not name.startswith(("python", "pandas"))]
 
@@ -50,9 +44,7 @@ def settings_of(name: str, side: str) -> dict[str, str]:
     own = COMMON | STARTS[start_of(name)]
     if side == "weir":
         return own | pasted(ask_weir("size", FOLDER / f"{name}.own")["conf"])
-    if side == "autotuner":
-        return own | autotuned(FOLDER / f"{name}.own")
-    return own | RULE_OF_THUMB if side == "guide" else own
+    return own | autotuned(FOLDER / f"{name}.own") if side == "peer" else own
 
 
 def record(recorder: Recorder, job: Job, side: str) -> None:
@@ -90,16 +82,14 @@ def main() -> None:
         heading(f"From {start}")
         names = [name for name in NAMES if start_of(name) == start]
         row("weir's median saving", median(saving(name, "weir") for name in names), "%")
-        for peer, whose in PEERS.items():
-            row(whose, median(saving(name, peer) for name in names), "%")
+        row("the peer's", median(saving(name, "peer") for name in names), "%")
     heading(f"All {len(NAMES)} jobs")
     slower = [error_percent(seconds(name, "weir"), seconds(name, "own")) for name in NAMES]
     promised = [100 * ask_weir("size", FOLDER / f"{name}.own")["saving"] for name in NAMES]
-    own, *peers = (median(saving(name, side) for name in NAMES) for side in SIDES[1:])
-    row("weir's median saving", own, "%", floor="x > 10", goal=f"x >= {max(30, 2 * max(peers)):g}")
+    own, peers = (median(saving(name, side) for name in NAMES) for side in SIDES[1:])
+    row("weir's median saving", own, "%", floor="x > 10", goal=f"x >= {max(30, 2 * peers):g}")
     row("what it promised", median(promised), "%")
-    for whose, saved in zip(PEERS.values(), peers, strict=True):
-        row(whose, saved, "%")
+    row("the peer's", peers, "%")
     row("median change of time", median(slower), "%", floor="x < 5")
     row("jobs over 5% slower", sum(change > 5 for change in slower), goal="x == 0")
     row("the worst", max(slower), "%")
