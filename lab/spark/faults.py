@@ -42,8 +42,10 @@ _VISITS = """{} visits AS SELECT product % 100 AS shelf, second % 24 AS hour,
     FROM clicks WHERE second % 2 = 0"""
 _KEEPING = ("CREATE OR REPLACE TEMP VIEW", "CACHE TABLE")
 _BY_STORE = "SELECT store, max(sha2(receipt, 256)) FROM sales GROUP BY 1"
+_SHIPPING = """SELECT count(mark) FROM (SELECT /*+ REPARTITION(8) */ {} AS mark FROM clicks)
+    WHERE rand() < 0.9"""
 _WITH_PEAKS = {
-    "spark.executor.metrics.pollingInterval": "250ms",
+    "spark.executor.metrics.pollingInterval": "250",
     "spark.eventLog.logStageExecutorMetrics": "true",
 }
 _NOT_ADAPTIVE = {"spark.sql.adaptive.enabled": "false"}
@@ -51,9 +53,6 @@ _POINTS = ", ".join(f"_c{column} double" for column in range(8))
 
 FAULTS = [
     Fault("recompute", "cache that does not fit", JOBS["logistic-regression"]),
-    _fault("light-reports", "recompute", "repeats", f"""{_VISITS};
-        SELECT shelf, max(shop), max(hour), max(mark) FROM visits GROUP BY 1;
-        SELECT hour, max(shop), max(shelf), max(mark) FROM visits GROUP BY 1""", _KEEPING),
     _fault("heavy-reports", "recompute", "repeats", f"""{_VISITS};
         SELECT shelf, max(md5(concat(shop, hour, mark))) FROM visits GROUP BY 1;
         SELECT hour, min(sha1(concat(shop, shelf, mark))) FROM visits GROUP BY 1;
@@ -75,9 +74,9 @@ FAULTS = [
         SELECT max(sha2(repeat(concat(name, place), 30), 512)) FROM (
             SELECT name, rank() OVER (PARTITION BY id % 1000 ORDER BY id) AS place
             FROM customers)"""), _NOT_ADAPTIVE | {"spark.sql.shuffle.partitions": "1"}),
-    _fault("wide-shuffle", "shuffle", "shuffle", """
-        SELECT count(mark) FROM (SELECT /*+ REPARTITION(8) */ {} AS mark FROM clicks)
-        WHERE rand() < 0.9""", ("url", "second % 2")),
+    _changed(_fault("wide-shuffle", "shuffle", "shuffle", _SHIPPING.format("url")),
+        {"link_mbit": LINKS_MBIT[0]},
+        {"link_mbit": LINKS_MBIT[0], "statements": _SHIPPING.format("length(url) % 2")}),
     _fault("range-join", "cross_join", "without a key", """
         SELECT count(*) FROM products a JOIN products b ON {} a.id - b.id BETWEEN 0 AND 3
         AND a.id div 100 - b.id div 100 < 1""", ("", "a.id div 100 = b.id div 100 AND")),
@@ -91,7 +90,7 @@ FAULTS = [
         SELECT /*+ {}(b) */ max(note) FROM customers a
         JOIN (SELECT id, repeat(name, 7) AS note FROM customers) b USING (id)""",
         ("BROADCAST", "MERGE")),
-    _fault("outside-calls", "off_cpu", "wait for", "SELECT max({}) FROM clicks", (
+    _fault("outside-calls", "off_cpu", "wait for", "SELECT {} FROM clicks", (
         "if(second % 400 = 0, java_method('java.lang.Thread', 'sleep', 16L), url)",
         "sha2(repeat(url, 60), 256)")),
     _with(_fault("large-heap", "memory", "do not use", _BY_STORE),

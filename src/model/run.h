@@ -83,7 +83,8 @@ typedef struct {
     /* Numbers for data that is kept in memory; 0 is none. Of several, the latest. */
     uint32_t cache_made, cache_read;
     bool cache_has_disk; /* what does not fit of cache_made goes there */
-    bool cache_is_used;  /* a later stage had cache_made among its sources */
+    bool cache_is_used;  /* a later stage was spared the work of cache_made */
+    bool only_caches;    /* it did nothing else with that data, and nor has its query yet */
     bool failed;
     const char *failure; /* the first task failure's cause, or NULL */
     int64_t input_bytes, output_bytes, shuffle_read_bytes, shuffle_write_bytes, spilled_bytes;

@@ -76,13 +76,14 @@ static bool has_spill(const CauseSearch *search, const Stage *stage) {
 static void fix_spill(CauseSearch *search, const Stage *stage) {
     double written_bytes =
         (double)(stage->shuffle_write_bytes + stage->output_bytes) / MAX(stage->tasks.count, 1);
+    double most = 1 - 1 / stage_spill_cost(search->run, stage);
     FOR_STAGE_TASKS (at, stage) {
         const Task *task = search_task(search, at);
         if (task->spilled_bytes <= 0)
             continue;
         double spill_traffic = 2.0 * task->spilled_bytes;
         double part = spill_traffic / (spill_traffic + task->read_bytes + written_bytes);
-        search_save(search, at, llround((double)task_own_ns(task) * MIN(part, 0.5)));
+        search_save(search, at, llround((double)task_own_ns(task) * MIN(part, most)));
     }
 }
 

@@ -77,7 +77,7 @@ static double link_factor(const Stage *stage, const StageChange *change, RunSize
            MAX(change->load->slots_used / own.hosts, 1);
 }
 
-static double spill_cost(const Run *run, const Stage *stage) {
+double stage_spill_cost(const Run *run, const Stage *stage) {
     bool hashes = false, sorts = false;
     for (const PlanNode *node = run->operators.items[stage->op].nodes; node;
          node = node->next_in_stage) {
@@ -171,7 +171,7 @@ static StageChange change_of(const Resizer *resizer, uint32_t id, double count) 
     change.work = cache_factor(workload, load, size) *
                   (outgrows_broadcast(run, stage, size.data_scale) ? SHUFFLING : 1);
     change.drops_waits = drops_waits(workload, id, size);
-    change.spill_cost = spill_cost(run, stage);
+    change.spill_cost = stage_spill_cost(run, stage);
     change.links = link_factor(stage, &change, own, size);
     /* The slots of an executor share its compiler's work. */
     double shared = resizer->shape_doublings ? exp2(-resizer->shape_doublings / 4) : 1;

@@ -78,6 +78,8 @@ typedef struct {
 StageCut partition_stage(const Workload *workload, uint32_t id, RunSize size);
 /* Whether a table that one of the stage's joins had broadcast would be too large for that. */
 bool outgrows_broadcast(const Run *run, const Stage *stage, double data_scale);
+/* The factor on the work of a task that spills. */
+double stage_spill_cost(const Run *run, const Stage *stage);
 
 /* locality.c: the factors on a stage's time, from slots that stand idle while its tasks wait for
  * others. */

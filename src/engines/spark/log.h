@@ -57,6 +57,7 @@ typedef struct {
     uint32_t description; /* in SparkLog.labels, or NO_ID */
     uint32_t tables;      /* the same, for what it reads and writes */
     uint32_t query;       /* NO_ID until it has a job */
+    uint32_t writer;      /* the last operator that wrote its output, or NO_ID */
     const Settings *settings;
     KeptNode *nodes; /* of its latest plan */
     uint32_t node_count;

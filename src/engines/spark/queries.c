@@ -17,8 +17,12 @@ uint32_t spark_execution(SparkLog *log, int64_t id) {
     if (index != NO_ID)
         return index;
     index = (uint32_t)log->executions.count;
-    Execution execution = {
-        .id = id, .gaps = {NO_ID, NO_ID}, .description = NO_ID, .tables = NO_ID, .query = NO_ID};
+    Execution execution = {.id = id,
+                           .gaps = {NO_ID, NO_ID},
+                           .description = NO_ID,
+                           .tables = NO_ID,
+                           .query = NO_ID,
+                           .writer = NO_ID};
     bool stored = ARRAY_PUSH(&log->scratch, log->executions, execution) &&
                   id_map_put(&log->scratch, &log->executions_by_id, (uint64_t)id, index);
     return stored ? index : NO_ID;
@@ -165,7 +169,8 @@ static bool place_nodes(const SparkLog *log, const Execution *execution, uint32_
     const KeptNode *nodes = execution->nodes;
     bool is_placed = false;
     for (uint32_t i = 0; i < execution->node_count; i++) {
-        ops[i] = NO_ID;
+        /* Only the driver counts for a write, which may be all that its stage does. */
+        ops[i] = nodes[i].kind == NODE_WRITE ? execution->writer : NO_ID;
         for (SparkCount count = 0; count < COUNT_OTHER && ops[i] == NO_ID; count++)
             if (nodes[i].accumulators[count] != NO_ID)
                 ops[i] = log->accumulators.items[nodes[i].accumulators[count]].op;
@@ -257,6 +262,11 @@ static void add_plan(SparkLog *log, const Execution *execution, const uint32_t *
 }
 
 bool spark_add_plans(SparkLog *log) {
+    FOR_STAGES (stage, log->run) {
+        uint32_t index = log->job_records.items[stage->job].execution;
+        if (stage->output_bytes && index != NO_ID)
+            log->executions.items[index].writer = stage->op;
+    }
     IdArray ops = {0};
     for (size_t i = 0; i < log->executions.count; i++) {
         const Execution *execution = &log->executions.items[i];

@@ -185,8 +185,16 @@ static bool add_operator(SparkLog *log, StageRecord *record, const SparkStage *s
     return ARRAY_PUSH(&log->job->arena, run->operators, op) || error_no_memory(error);
 }
 
+/* An adaptive plan fills a cache in a stage of its own, so its first read spares nothing. */
+static void note_cache_read(const Run *run, Stage *maker, const Stage *reader) {
+    uint32_t query = stage_job(run, reader)->query;
+    maker->cache_is_used |=
+        !maker->only_caches || query == NO_ID || query != stage_job(run, maker)->query;
+    maker->only_caches = false;
+}
+
 /* A stage lists all of its RDDs' lineage, also what a later cache spares it. */
-static void note_caches(SparkLog *log, const SparkStage *info, Stage *stage) {
+static void note_caches(SparkLog *log, const SparkStage *info, int64_t last_rdd, Stage *stage) {
     for (size_t i = 0; i < info->caches.count; i++) {
         SparkCache cache = info->caches.items[i];
         uint32_t number = (uint32_t)CLAMP(cache.rdd, 0, INT32_MAX) + 1;
@@ -194,11 +202,12 @@ static void note_caches(SparkLog *log, const SparkStage *info, Stage *stage) {
         uint32_t own = (uint32_t)log->run->stages.count;
         if (maker < own) {
             stage->cache_read = MAX(stage->cache_read, number);
-            log->run->stages.items[maker].cache_is_used = true;
+            note_cache_read(log->run, &log->run->stages.items[maker], stage);
         } else if (id_map_put(&log->scratch, &log->caches_by_rdd, number, own) &&
                    number > stage->cache_made) {
             stage->cache_made = number;
             stage->cache_has_disk = cache.has_disk;
+            stage->only_caches = cache.rdd == last_rdd;
         }
     }
 }
@@ -219,7 +228,7 @@ static uint32_t add_attempt(SparkLog *log, const SparkStage *info, Error *error)
         return NO_ID;
     stage.op = record->op;
     add_needs(log, record, &stage);
-    note_caches(log, info, &stage);
+    note_caches(log, info, record->last_rdd, &stage);
     uint32_t index = record->last_attempt = (uint32_t)run->stages.count;
     run->uses_cache |= info->uses_cache;
     log->job_records.items[stage.job].uses_cache |= info->uses_cache;

@@ -107,8 +107,8 @@ static void describe_unread_cache(CauseSearch *search, Finding *finding) {
     finding->subject =
         arena_printf(search->arena, "the cache that %s fills in vain", search_label(search));
     finding->evidence = arena_printf(
-        search->arena, "No later stage read the cache that %s filled.%s %s", search_label(search),
-        search_others_text(search),
+        search->arena, "Nothing used the cache that %s filled a second time.%s %s",
+        search_label(search), search_others_text(search),
         search_withhold_gain(search, finding, "how much of that stage's work went into the cache"));
     finding->remedy.advice = "Drop the cache() or persist() there.";
 }
