@@ -1,6 +1,7 @@
 package weir.flink;
 
 import java.lang.instrument.Instrumentation;
+import weir.common.Options;
 
 /** Traces the subtasks of a Flink TaskManager for weir. See docs/reference/flink-agent.md. */
 public final class Agent {

@@ -1,5 +1,7 @@
 package weir.flink;
 
+import weir.common.Clock;
+
 /** A lane's events of one tick, in the order of their times. When it is full, it only counts. */
 final class EventLog {
   private static final int FIRST_CAPACITY = 1024;

@@ -2,6 +2,7 @@ package weir.flink;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import weir.common.Activity;
 
 /** What Flink's classes call, at the places that Sites lists. No hook blocks or throws. */
 @SuppressWarnings("checkstyle:MissingJavadocMethod") // A hook's name and its site say it all.

@@ -3,6 +3,8 @@ package weir.flink;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import weir.common.Activity;
+import weir.common.Clock;
 
 /** Where Flink's threads note what happens to one subtask, until the recorder takes it. */
 final class Lane {

@@ -3,6 +3,7 @@ package weir.flink;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import weir.common.Activity;
 
 /**
  * What a subtask is doing right now. Writing it is all that the agent does for a record; the

@@ -2,6 +2,7 @@ package weir.flink;
 
 import java.lang.reflect.Method;
 import weir.common.Json;
+import weir.common.TraceText;
 
 /** One operator of a subtask, and the records that Flink has counted for it. */
 final class Operator {

@@ -4,6 +4,7 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
+import weir.common.Clock;
 
 /**
  * The collector's pauses in this tick. They stop the recorder too, so a pause that it finds after a

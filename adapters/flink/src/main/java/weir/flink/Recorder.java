@@ -1,26 +1,28 @@
 package weir.flink;
 
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
+import weir.common.Clock;
+import weir.common.Options;
+import weir.common.TraceStream;
+import weir.common.TraceText;
 
 /** The thread that samples the subtasks, and writes out their timelines at each tick. */
 final class Recorder {
   private static final long TICK_NS = 100_000_000;
   private static final long MEAN_NAP_NS = 10_000_000;
-  private static final long LONGEST_EXIT_MS = 1000;
 
   private final Options options;
   private final Names names = new Names();
   private final List<Timeline> timelines = new CopyOnWriteArrayList<>();
   private volatile boolean isStopped;
-  private TraceText text;
+  private TraceStream stream;
   private Pauses pauses;
-  private Outbox outbox;
   private List<Timeline> described;
   private byte[] description;
 
@@ -41,57 +43,21 @@ final class Recorder {
     start();
     Subtask subtask = new Subtask(task, jobId, marker, names);
     Lane lane = new Lane(marker, subtask);
-    timelines.add(new Timeline(subtask, lane, text, pauses));
+    timelines.add(new Timeline(subtask, lane, stream.text, pauses));
     return lane;
   }
 
   /** A process that runs no subtask, such as a JobManager, gets no threads and no files. */
   private synchronized void start() {
-    if (outbox != null) {
-      return;
+    if (stream == null) {
+      stream = new TraceStream("flink", options, Agent::log, Agent::turnOff);
+      pauses = new Pauses();
+      stream.start(this::record, this::stop);
     }
-    String[] pidAndHost = ManagementFactory.getRuntimeMXBean().getName().split("@", 2);
-    String host = pidAndHost[pidAndHost.length - 1];
-    // Containers' processes all have the same pid, and may have the same host name.
-    long process = ThreadLocalRandom.current().nextLong(1, 1L << 40);
-    text = new TraceText(process);
-    pauses = new Pauses();
-    outbox =
-        new Outbox(
-            options.destination("flink-" + host.replaceAll("[^\\w.-]", "_") + "-" + process),
-            text.opening(host + ":" + pidAndHost[0]),
-            options.memoryBytes());
-    Thread writer = thread("weir writer", outbox::deliver);
-    writer.start();
-    thread("weir recorder", this::record).start();
-    Runtime.getRuntime().addShutdownHook(thread("weir exit", () -> stopAndAwait(writer)));
-  }
-
-  /** It must not inherit a job's class loader or thread group, which would then never be freed. */
-  private static Thread thread(String name, Runnable work) {
-    ThreadGroup group = Thread.currentThread().getThreadGroup();
-    while (group.getParent() != null) {
-      group = group.getParent();
-    }
-    Thread thread = new Thread(group, work, name);
-    thread.setDaemon(true);
-    thread.setContextClassLoader(Recorder.class.getClassLoader());
-    // Flink's own handler would end the process.
-    thread.setUncaughtExceptionHandler((dead, failure) -> Agent.turnOff(failure.toString()));
-    return thread;
   }
 
   void stop() {
     isStopped = true;
-  }
-
-  private void stopAndAwait(Thread writer) {
-    stop();
-    try {
-      writer.join(LONGEST_EXIT_MS);
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
-    }
   }
 
   private void record() {
@@ -105,7 +71,6 @@ final class Recorder {
       Agent.turnOff("it cannot read Flink's counters: " + failure);
     } finally {
       timelines.clear();
-      outbox.close();
     }
   }
 
@@ -126,18 +91,27 @@ final class Recorder {
     List<Timeline> current = new ArrayList<>(timelines);
     if (!current.equals(described)) {
       described = current;
-      description =
-          text.description(current.stream().map(t -> t.subtask).collect(Collectors.toList()));
+      description = describe(current);
     }
     for (Timeline timeline : current) {
-      outbox.countDropped(timeline.advance());
+      stream.countDropped(timeline.advance());
       if (timeline.hasEnded()) {
         timelines.remove(timeline);
         timeline.subtask.release();
       }
     }
     pauses.clear();
-    text.progress(nowNs, outbox.dropped(), isLast);
-    outbox.put(text.take(description));
+    stream.flush(description, nowNs, isLast);
+  }
+
+  private byte[] describe(List<Timeline> current) {
+    Set<String> lines = new LinkedHashSet<>();
+    for (Timeline timeline : current) {
+      lines.add(stream.text.worker(timeline.subtask.id, timeline.subtask.name));
+      for (String[] edge : timeline.subtask.edges) {
+        lines.add(stream.text.edge(edge[0], edge[1]));
+      }
+    }
+    return TraceText.bytes(String.join("", lines));
   }
 }

@@ -1,5 +1,8 @@
 package weir.flink;
 
+import weir.common.Clock;
+import weir.common.Ids;
+
 /**
  * One end of a channel between two processes. Buffers go one way and credits the other. Both ends
  * know the channel's id and count the same traffic, so nothing is added to what Flink sends.

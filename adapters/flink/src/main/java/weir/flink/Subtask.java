@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import weir.common.Ids;
 
 /** The names, operators and edges of a StreamTask, read once as it starts. */
 final class Subtask {

@@ -1,5 +1,7 @@
 package weir.flink;
 
+import weir.common.Ids;
+
 /**
  * What the agent knows of a thread. Flink wakes a subtask by completing a future, deep inside the
  * call that delivers data or frees a buffer; that call leaves a note here of what it brings.

@@ -1,5 +1,9 @@
 package weir.flink;
 
+import weir.common.Activity;
+import weir.common.Clock;
+import weir.common.TraceText;
+
 /**
  * Turns a lane's events into activities and messages. Waits are exact. The time between them is
  * split by the samples: each stands for the time nearest to it, and for later stretches that are
@@ -69,7 +73,7 @@ final class Timeline {
     write(codeOfState(), log.endNs);
     for (Operator operator : subtask.operators) {
       if (operator.hasUnwrittenCounts()) {
-        text.activity(subtask.id, Activity.PROCESSING, operator, writtenNs, writtenNs);
+        activity(Activity.PROCESSING, operator, writtenNs, writtenNs);
       }
     }
     hasEnded = log.isLast;
@@ -172,8 +176,19 @@ final class Timeline {
       int type = isIo ? Activity.IO : activity & Activity.TYPE_MASK;
       Operator operator =
           type < Activity.GC ? subtask.operatorAt(activity >> Activity.TYPE_BITS) : null;
-      text.activity(subtask.id, type, operator, writtenNs, untilNs);
+      activity(type, operator, writtenNs, untilNs);
       writtenNs = untilNs;
+    }
+  }
+
+  /** The operator may be null. Its processing carries the records counted since the last. */
+  private void activity(int type, Operator operator, long startNs, long endNs) {
+    if (type == Activity.PROCESSING && operator.hasUnwrittenCounts()) {
+      long[] counts = {operator.in.takeUnwritten(), operator.out.takeUnwritten()};
+      text.activity(subtask.id, type, operator.quotedName, startNs, endNs, counts);
+    } else {
+      text.activity(
+          subtask.id, type, operator == null ? null : operator.quotedName, startNs, endNs);
     }
   }
 }

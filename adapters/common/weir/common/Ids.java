@@ -1,24 +1,26 @@
-package weir.flink;
+package weir.common;
 
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Ids of messages: never 0, and below 2^53 so that any JSON reader keeps them exact. */
-final class Ids {
+public final class Ids {
   private static final AtomicLong NEXT = new AtomicLong(ThreadLocalRandom.current().nextLong());
 
   private Ids() {}
 
-  static long fresh() {
+  /** One that this process has not given before. */
+  public static long fresh() {
     return of(0, NEXT.incrementAndGet());
   }
 
   /** Both ends of a channel get the same id from its key and a number that both know. */
-  static long of(long key, long number) {
+  public static long of(long key, long number) {
     return Math.max(1, mix(key + mix(number)) >>> 11);
   }
 
-  static long key(String text) {
+  /** A digest of the text. */
+  public static long key(String text) {
     long key = 0;
     for (int i = 0; i < text.length(); i++) {
       key = mix(key + text.charAt(i));

@@ -1,14 +1,15 @@
-package weir.flink;
+package weir.common;
 
 import java.time.Instant;
 
 /** Nanoseconds since the epoch, from a clock that never steps. */
-final class Clock {
+public final class Clock {
   private static final long OFFSET_NS = offsetNs();
 
   private Clock() {}
 
-  static long nowNs() {
+  /** It never goes back. */
+  public static long nowNs() {
     return System.nanoTime() + OFFSET_NS;
   }
 

@@ -1,8 +1,9 @@
-package weir.flink;
+package weir.common;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Consumer;
 
 /**
  * The bounded queue between the recorder and the one thread that may block on a disk or a reader.
@@ -28,6 +29,7 @@ final class Outbox {
   private final Destination destination;
   private final byte[] opening;
   private final long mostBytes;
+  private final Consumer<String> log;
   private final Deque<Batch> queue = new ArrayDeque<>();
   private long queuedBytes;
   private long dropped;
@@ -39,7 +41,8 @@ final class Outbox {
   private long complainedNs;
   private boolean owesAllClear;
 
-  Outbox(Destination destination, byte[] opening, long mostBytes) {
+  Outbox(Destination destination, byte[] opening, long mostBytes, Consumer<String> log) {
+    this.log = log;
     this.destination = destination;
     this.opening = opening;
     this.mostBytes = mostBytes;
@@ -89,7 +92,7 @@ final class Outbox {
         }
       }
     } catch (InterruptedException interrupted) {
-      Agent.turnOff("its writer was interrupted");
+      throw new IllegalStateException("its writer was interrupted", interrupted);
     } finally {
       destination.close();
     }
@@ -111,7 +114,7 @@ final class Outbox {
     writtenDescription = batch.description;
     if (owesAllClear) {
       owesAllClear = false;
-      Agent.log("writing to " + destination + "; " + dropped() + " events dropped so far");
+      log.accept("writing to " + destination + "; " + dropped() + " events dropped so far");
     }
     return true;
   }
@@ -122,7 +125,7 @@ final class Outbox {
     if (!owesAllClear && failedNs - complainedNs > QUIET_LOG_NS) {
       complainedNs = failedNs;
       owesAllClear = true;
-      Agent.log("dropping events until it can write to " + destination + ": " + failure);
+      log.accept("dropping events until it can write to " + destination + ": " + failure);
     }
   }
 }

@@ -1,4 +1,4 @@
-package weir.flink;
+package weir.common;
 
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -7,8 +7,8 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What follows the = of -javaagent: KEY=VALUE, with commas between. */
-final class Options {
+/** What follows the = of -javaagent, or the hooks' setting: KEY=VALUE, with commas between. */
+public final class Options {
   private static final Pattern SIZE = Pattern.compile("(\\d{1,9})([kmg])(i?b)?");
   private static final long LEAST_BYTES = 64 << 10;
 
@@ -19,7 +19,7 @@ final class Options {
   private long diskBytes = 256L << 20;
 
   /** Throws IllegalArgumentException with a message for the user. */
-  Options(String text) {
+  public Options(String text) {
     if (text != null && !text.isEmpty()) {
       for (String option : text.split(",")) {
         String[] parts = option.split("=", 2);
@@ -84,7 +84,8 @@ final class Options {
     return memoryBytes;
   }
 
-  boolean traces(String jobName, String jobId) {
+  /** Whether that job is wanted. */
+  public boolean traces(String jobName, String jobId) {
     return job == null || job.equals(jobName) || job.equals(jobId);
   }
 

@@ -1,4 +1,4 @@
-package weir.flink;
+package weir.common;
 
 import java.io.IOException;
 

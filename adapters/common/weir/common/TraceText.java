@@ -1,15 +1,10 @@
-package weir.flink;
-
-import static weir.common.Json.quote;
+package weir.common;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
-import java.util.Collection;
-import java.util.LinkedHashSet;
-import java.util.Set;
 
 /** Writes Trace Event JSON in the dialect of docs/reference/traces.md, one event a line. */
-final class TraceText {
+public final class TraceText {
   private static final byte[][] ACTIVITY_STARTS =
       Arrays.stream(Activity.NAMES)
           .map(name -> bytes("{\"ph\":\"X\",\"cat\":\"" + name + "\""))
@@ -41,7 +36,8 @@ final class TraceText {
     this.worker = bytes(",\"pid\":" + process + ",\"tid\":");
   }
 
-  static byte[] bytes(String text) {
+  /** In UTF-8. */
+  public static byte[] bytes(String text) {
     return text.getBytes(StandardCharsets.UTF_8);
   }
 
@@ -50,23 +46,21 @@ final class TraceText {
   }
 
   /** What every connection and segment starts with. */
-  byte[] opening(String processName) {
+  byte[] opening(String engine, String processName) {
     return bytes(
         "[\n"
-            + metadata("weir_stream", 0, "\"version\":1,\"engine\":\"flink\"")
-            + metadata("process_name", 0, "\"name\":" + quote(processName)));
+            + metadata("weir_stream", 0, "\"version\":1,\"engine\":" + Json.quote(engine))
+            + metadata("process_name", 0, "\"name\":" + Json.quote(processName)));
   }
 
-  byte[] description(Collection<Subtask> subtasks) {
-    Set<String> lines = new LinkedHashSet<>();
-    for (Subtask subtask : subtasks) {
-      lines.add(metadata("thread_name", subtask.id, "\"name\":" + quote(subtask.name)));
-      for (String[] edge : subtask.edges) {
-        lines.add(
-            metadata("weir_edge", 0, "\"from\":" + quote(edge[0]) + ",\"to\":" + quote(edge[1])));
-      }
-    }
-    return bytes(String.join("", lines));
+  /** The metadata that names a worker. */
+  public String worker(int workerId, String name) {
+    return metadata("thread_name", workerId, "\"name\":" + Json.quote(name));
+  }
+
+  /** The metadata that joins two operators. */
+  public String edge(String from, String to) {
+    return metadata("weir_edge", 0, "\"from\":" + Json.quote(from) + ",\"to\":" + Json.quote(to));
   }
 
   private String metadata(String name, int workerId, String arguments) {
@@ -75,26 +69,28 @@ final class TraceText {
         name, process, workerId, arguments);
   }
 
-  /** The operator may be null. Its processing carries the records counted since the last. */
-  void activity(int workerId, int type, Operator operator, long startNs, long endNs) {
+  /** The operator's name is in quotes, or null. The counts of records in and out may be absent. */
+  public void activity(
+      int workerId, int type, byte[] operator, long startNs, long endNs, long... counts) {
     add(ACTIVITY_STARTS[type]);
     if (operator != null) {
-      add(NAME).add(operator.quotedName);
+      add(NAME).add(operator);
     }
     add(worker).number(workerId, 0).add(TIME).number(startNs, 3);
     add(DURATION).number(endNs - startNs, 3);
-    if (type == Activity.PROCESSING && operator.hasUnwrittenCounts()) {
-      add(RECORDS_IN).number(operator.in.takeUnwritten(), 0);
-      add(RECORDS_OUT).number(operator.out.takeUnwritten(), 0).add(BRACE);
+    if (counts.length > 0) {
+      add(RECORDS_IN).number(counts[0], 0).add(RECORDS_OUT).number(counts[1], 0).add(BRACE);
     }
     endEvent();
   }
 
-  void sending(int workerId, boolean isData, long id, long atNs) {
+  /** The start of a message, of data or else of control. */
+  public void sending(int workerId, boolean isData, long id, long atNs) {
     message(isData ? DATA_SENT : CONTROL_SENT, workerId, id, atNs);
   }
 
-  void receipt(int workerId, boolean isData, long id, long atNs) {
+  /** The end of the message with that id. */
+  public void receipt(int workerId, boolean isData, long id, long atNs) {
     message(isData ? DATA_RECEIVED : CONTROL_RECEIVED, workerId, id, atNs);
   }
 
