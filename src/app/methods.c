@@ -56,14 +56,14 @@ static bool refuse(Uses question, const Job *job, const Options *options, Error 
         return explain_begin(job, options, &(Grouping){0}, &(int64_t){0}, error) &&
                error_set(error,
                          "%s: the %s format does not record what ran when; explain takes a Spark "
-                         "log, a trace or a Flink job",
+                         "log, a trace or a streaming job",
                          job->source, job->format);
     return error_set(
         error, "%s: a trace does not tell how its work would spread over other cores; %s",
         job->source,
         question == SIZING
-            ? "size takes a Spark log, a flow, a Flink job or the Timely adapter's trace"
-            : "predict takes a Spark log, a flow or a Flink job, or a trace with --speedup");
+            ? "size takes a Spark log, a flow, a streaming job or the Timely adapter's trace"
+            : "predict takes a Spark log, a flow or a streaming job, or a trace with --speedup");
 }
 
 static bool apply(Uses question, const Job *job, const Options *options, Answer *answer,

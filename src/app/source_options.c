@@ -32,7 +32,7 @@ CREDENTIAL_PARSER(option_key, CREDENTIAL_KEY, key_path)
 /* clang-format off */
 const OptionGroup source_options = {"Reading the source", (const Option[]){
     {"job", "NAME", FOR_QUESTIONS | FOR_LOOPS | FOR_RECORD | FOR_HISTORY,
-     "Flink, Prometheus: the job of this name or id", option_text, AT(read.job), READ_SERVER},
+     "on a server: the job or topology of this name or id", option_text, AT(read.job), READ_SERVER},
     {"from", "WHEN", FOR_QUESTIONS | FOR_DIFF | FOR_AUTOSCALE,
      "from this time on: 14:30, 2026-03-01T14:30Z, +10min or -2h", option_text, AT(read.from),
      READ_SPARK | READ_RECORDING | READ_PROMETHEUS | READ_TRACE},

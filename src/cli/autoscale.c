@@ -10,7 +10,7 @@ static bool run(Invocation *invocation, weir_error *error) {
 const Command autoscale_command = {
     .name = "autoscale",
     .operands = "SOURCE",
-    .summary = "Keep a Flink job at the right size, or try settings on a recording",
+    .summary = "Keep a streaming job at the right size, or try settings on a recording",
     .examples = "  weir autoscale http://localhost:8081\n"
                 "  weir autoscale http://localhost:8081 --job orders --apply --max 32\n"
                 "  weir autoscale tcp://localhost:7700 --apply --interval 5s\n"

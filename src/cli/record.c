@@ -15,7 +15,7 @@ static bool run(Invocation *invocation, weir_error *error) {
 const Command record_command = {
     .name = "record",
     .operands = "URL",
-    .summary = "Save a running Flink job's metrics, to size it or try settings on later",
+    .summary = "Save a streaming job's metrics, to size it or try settings on later",
     .examples = "  weir record http://localhost:8081 --job orders --duration 24h -o orders.jsonl\n",
     .run = run,
 };

@@ -48,7 +48,7 @@ bool connection_snapshot(Connection *connection, const char *job_id, Arena *aren
     if (!connection->collector->read_cluster(connection, &cluster, error) ||
         !connection->collector->snapshot(connection, job_id, arena, snapshot, error))
         return false;
-    snapshot->cluster = cluster;
+    snapshot->cluster = cluster_with(cluster, snapshot);
     return true;
 }
 

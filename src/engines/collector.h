@@ -53,6 +53,10 @@ typedef struct Collector {
     /* The snapshot borrows nothing. Its cluster is left unknown: that is read once for all jobs. */
     bool (*snapshot)(Connection *connection, const char *job_id, Arena *arena, Snapshot *snapshot,
                      Error *error);
+    /* May be NULL. If the engine keeps the last minutes, puts their snapshots in place of those
+     * that the samples have. */
+    bool (*read_past)(Connection *connection, const char *job_id, Arena *arena, Samples *samples,
+                      Error *error);
     /* Adds those that bear on scaling and deploying the job. */
     bool (*read_settings)(Connection *connection, const char *job_id, Arena *arena,
                           JobSettings *settings, Error *error);
@@ -76,6 +80,12 @@ bool connection_snapshot(Connection *connection, const char *job_id, Arena *aren
 
 /* Gives the job its samples and its flow. */
 bool job_fill_from_snapshot(Job *job, const Snapshot *snapshot, bool are_totals, Error *error);
+
+/* Where each job has workers of its own, its snapshot tells how many. */
+static inline ClusterStatus cluster_with(ClusterStatus cluster, const Snapshot *snapshot) {
+    cluster.workers = known_or(cluster.workers, snapshot->cluster.workers);
+    return cluster;
+}
 
 /* What the URL or the option "job" names, or NULL. */
 static inline const char *connection_wanted(const Connection *connection) {

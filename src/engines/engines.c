@@ -3,6 +3,8 @@
 #define ENGINES(ROW)                                                                               \
     ROW(spark_engine)                                                                              \
     ROW(flink_engine)                                                                              \
+    ROW(storm_engine)                                                                              \
+    ROW(heron_engine)                                                                              \
     ROW(timely_engine)                                                                             \
     ROW(etl_engine)                                                                                \
     ROW(tensorflow_engine)                                                                         \

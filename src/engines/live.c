@@ -113,6 +113,9 @@ static bool read_snapshot(const Engine *engine, Rest *rest, Arena *scratch, Job 
     if (!job_fill_from_snapshot(job, &snapshot, has_ended, error))
         return false;
     job->samples->engine = engine->name;
+    if (!has_ended && engine->collector->read_past &&
+        !engine->collector->read_past(connection, id, &job->arena, job->samples, error))
+        return false;
     Error trouble;
     if (!has_ended &&
         !engine->collector->read_settings(connection, id, &job->arena, &job->samples->settings,

@@ -8,6 +8,7 @@
 
 enum {
     DEFAULT_TIMEOUT_S = 10,
+    MEMORY_S = 3600,
     FIRST_PAUSE_MS = 50,
     /* The pauses then outlast the 3 s for which Flink keeps an answer, a bad one too. */
     LAST_PAUSE_MS = 1600,
@@ -45,6 +46,9 @@ bool rest_open(Rest *rest, const RestApi *api, const char *url, const ReadOption
 }
 
 void rest_close(Rest *rest) {
+    for (size_t i = 0; i < rest->memories.count; i++)
+        arena_free(&rest->memories.items[i].arena);
+    rest->memories.count = 0;
     http_client_free(rest->http);
     arena_free(&rest->arena);
     rest->http = NULL;
@@ -132,6 +136,25 @@ Connection *rest_connect(const Collector *collector, const char *url, const Read
         return &rest->connection;
     rest_disconnect(&rest->connection);
     return NULL;
+}
+
+JobMemory *rest_memory(Rest *rest, const char *job_id) {
+    double now_s = clock_wall_s();
+    JobMemory *found = NULL;
+    for (size_t i = 0; i < rest->memories.count; i++) {
+        JobMemory *memory = &rest->memories.items[i];
+        if (now_s - memory->wanted_s > MEMORY_S) {
+            arena_free(&memory->arena);
+            memory->content = NULL;
+        }
+        found = strcmp(memory->job_id, job_id) == 0 ? memory : found;
+    }
+    if (!found && ARRAY_PUSH(&rest->arena, rest->memories,
+                             (JobMemory){.job_id = arena_copy(&rest->arena, slice_of(job_id))}))
+        found = &ARRAY_LAST(rest->memories);
+    if (found)
+        found->wanted_s = now_s;
+    return found;
 }
 
 bool url_looks_like_a_file(Url url) {

@@ -5,6 +5,14 @@
 #include "io/http.h"
 #include "io/json_tree.h"
 
+/* What a collector keeps of a job from one snapshot to the next. */
+typedef struct {
+    const char *job_id;
+    Arena arena; /* that the content is in */
+    void *content;
+    double read_s, wanted_s;
+} JobMemory;
+
 typedef struct {
     Connection connection;
     Arena arena;
@@ -14,6 +22,7 @@ typedef struct {
     const char *cluster_id; /* likewise */
     int status;             /* of the last answer; 0 if none came */
     void *memo;             /* what the engine's collector remembers, in the arena; or NULL */
+    ARRAY(JobMemory) memories;
 } Rest;
 
 /* How to tell an engine's server from any other. */
@@ -54,6 +63,10 @@ bool rest_send(Rest *rest, Arena *arena, HttpRequest request, Slice *answer, Err
 /* A GET that is tried again while the answer is 429, and with `retries_errors` 500 or above. */
 bool rest_get_with_retries(Rest *rest, Arena *arena, const char *path, bool retries_errors,
                            Slice *body, Error *error);
+
+/* Blank at first, and again if it was not wanted for an hour. It may move at the next call. NULL if
+ * memory runs out. */
+JobMemory *rest_memory(Rest *rest, const char *job_id);
 
 /* A file's URL has an extension or a query. */
 bool url_looks_like_a_file(Url url);

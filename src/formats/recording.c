@@ -47,6 +47,35 @@ static double amount_of(const JsonNode *object, const char *key) {
     return fmax(node_number(object, key), 0);
 }
 
+static const char **read_places(Arena *arena, const JsonNode *listed, uint32_t count) {
+    const char **places = node_child(listed, 0) && listed->count == count
+                              ? ARENA_NEW(arena, const char *, count)
+                              : NULL;
+    for (uint32_t i = 0; places && i < count; i++) {
+        const JsonNode *place = node_child(listed, i);
+        places[i] = place->kind == NODE_STRING ? arena_copy(arena, slice_of(place->text)) : "";
+    }
+    return places;
+}
+
+/* The operators are in order, and their inputs are if weir wrote them. */
+static void read_shares(Arena *arena, const JsonNode *listed, const Vertex *vertex,
+                        Snapshot *snapshot) {
+    const Topology *topology = &snapshot->topology;
+    for (uint32_t i = 0; i < vertex->input_count; i++) {
+        const JsonNode *input = node_child(node_member(listed, "inputs"), i);
+        if (!node_member(input, "share") ||
+            node_number(input, "from") != vertex_inputs(topology, vertex)[i].from)
+            continue;
+        if (!snapshot->edge_shares &&
+            (snapshot->edge_shares = ARENA_NEW(arena, double, topology->edges.count)))
+            for (size_t e = 0; e < topology->edges.count; e++)
+                snapshot->edge_shares[e] = NAN;
+        if (snapshot->edge_shares)
+            snapshot->edge_shares[vertex->first_input + i] = node_amount(input, "share");
+    }
+}
+
 static bool read_operator(Arena *arena, const JsonNode *listed, double count, Snapshot *snapshot,
                           Error *error) {
     uint32_t index = (uint32_t)snapshot->topology.vertices.count;
@@ -59,6 +88,7 @@ static bool read_operator(Arena *arena, const JsonNode *listed, double count, Sn
         !read_whole(listed, "partitions", UINT32_MAX, &vertex.partitions, error) ||
         !read_whole(listed, "slot_group", count - 1, &vertex.slot_group, error))
         return false;
+    vertex.places = read_places(arena, node_member(listed, "places"), vertex.parallelism);
     FOR_EACH_CHILD(input, node_member(listed, "inputs")) {
         FlowEdge link = flow_edge(
             0, index,
@@ -103,6 +133,7 @@ static bool read_snapshot(Arena *arena, const JsonNode *line, const char *engine
                    .job_name = arena_copy(arena, slice_of(node_text(line, "job"))),
                    .cluster_id = text_or_null(arena, line, "cluster"),
                    .version = text_or_null(arena, line, recording_version_key(engine)),
+                   .sample_rate = amount_of(line, "sample_rate"),
                    .refresh_s = amount_of(line, "refresh_s"),
                    .counts_waits_twice = node_is_true(line, "counts_waits_twice"),
                    .failed_s = amount_of(line, "failed_s"),
@@ -139,6 +170,7 @@ static bool read_snapshot(Arena *arena, const JsonNode *line, const char *engine
                      .callbacks_per_s = amount_of(listed, "callbacks_per_s"),
                      .sunk = amount_of(listed, "sunk"),
                      .watermark_ms = known_or(node_number(listed, "watermark_ms"), 0)};
+        read_shares(arena, listed, &snapshot->topology.vertices.items[v], snapshot);
         snapshot->intakes[v] =
             (Intake){number_at(intake, 0), number_at(intake, 1), number_at(intake, 2)};
     }

@@ -30,11 +30,19 @@ static void write_operator(JsonWriter *json, const Snapshot *snapshot, size_t v,
     json_integer(json, "slot_group", vertex->slot_group);
     json_number(json, "period_s", vertex->period_s);
     json_boolean(json, "finished", vertex->has_finished);
+    if (vertex->places) {
+        json_open_array(json, "places");
+        for (uint32_t i = 0; i < vertex->parallelism; i++)
+            json_string(json, NULL, vertex->places[i]);
+        json_close_array(json);
+    }
     json_open_array(json, "inputs");
     for (uint32_t i = 0; i < vertex->input_count; i++) {
         json_open_object(json, NULL);
         json_integer(json, "from", inputs[i].from);
         json_string(json, "shipping", shipping_names[inputs[i].partitioning]);
+        if (snapshot->edge_shares)
+            json_number(json, "share", snapshot->edge_shares[vertex->first_input + i]);
         json_close_object(json);
     }
     json_close_array(json);
@@ -73,6 +81,8 @@ static void write_snapshot(FILE *file, const Snapshot *snapshot, bool with_chain
     json_string(&json, "job", snapshot->job_name);
     json_string(&json, "cluster", snapshot->cluster_id);
     json_string(&json, recording_version_key(snapshot->vocabulary->engine), snapshot->version);
+    if (snapshot->sample_rate > 0)
+        json_number(&json, "sample_rate", snapshot->sample_rate);
     if (snapshot->refresh_s > 0)
         json_number(&json, "refresh_s", snapshot->refresh_s);
     if (snapshot->counts_waits_twice)

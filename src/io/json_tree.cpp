@@ -129,3 +129,23 @@ bool node_is_true(const JsonNode *object, const char *key) {
     const JsonNode *member = node_member(object, key);
     return member && member->kind == NODE_BOOLEAN && member->number != 0;
 }
+
+double number_of_text(const char *text) {
+    char plain[64], *end;
+    size_t length = strlen(text);
+    if (length >= sizeof plain || *text < '0' || *text > '9')
+        return NAN;
+    std::replace_copy(text, text + length + 1, plain, ',', '.');
+    double number = strtod(plain, &end);
+    return !*end && std::isfinite(number) ? number : NAN;
+}
+
+double amount_of_node(const JsonNode *node) {
+    if (node && node->kind == NODE_STRING)
+        return number_of_text(node->text);
+    return node && node->kind == NODE_NUMBER && node->number >= 0 ? node->number : NAN;
+}
+
+double node_amount(const JsonNode *object, const char *key) {
+    return amount_of_node(node_member(object, key));
+}

@@ -39,6 +39,12 @@ double node_number(const JsonNode *object, const char *key);
 const char *node_text(const JsonNode *object, const char *key);
 bool node_is_true(const JsonNode *object, const char *key);
 
+/* A finite number of at least 0; else NaN. Servers in Java write one in a string, with a point or,
+ * by their locale, a comma. */
+double number_of_text(const char *text);
+double amount_of_node(const JsonNode *node);
+double node_amount(const JsonNode *object, const char *key);
+
 #define FOR_EACH_CHILD(child, node)                                                                \
     for (const JsonNode *parent_of_##child = (node), *(child) = node_child(parent_of_##child, 0);  \
          (child); (child) = node_child(parent_of_##child,                                          \

@@ -12,7 +12,7 @@
     F(curl_, multi_init) F(curl_, multi_perform) F(curl_, multi_poll) \
     F(curl_, multi_remove_handle) F(curl_, multi_strerror) F(curl_, slist_append) \
     F(curl_, slist_free_all) F(curl_, url) F(curl_, url_cleanup) F(curl_, url_get) \
-    F(curl_, url_set)
+    F(curl_, url_set) F(curl_, easy_unescape)
 /* clang-format on */
 
 typedef struct {

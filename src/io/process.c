@@ -69,16 +69,16 @@ static bool check_status(const char *program, int status, Error *error) {
            error_set(error, "%s ended with status %d", program, WEXITSTATUS(status));
 }
 
-/* The command itself is in no message: it may hold a secret. */
-bool shell_command_run(const char *command, FILE *input, double timeout_s, Error *error) {
-    const char *const arguments[] = {"/bin/sh", "-c", command, NULL};
-    ProcessSetup setup = {fileno(input), STDERR_FILENO, .has_own_group = true};
+static bool run_to_its_end(const char *name, const char *const *arguments, ProcessSetup setup,
+                           double timeout_s, Error *error) {
     pid_t child = 0;
-    int failure = fflush(input) != 0 || fseek(input, 0, SEEK_SET) != 0
-                      ? errno
-                      : process_start(arguments, setup, &child);
-    if (failure || child <= 0)
-        return error_system(error, "cannot start the command", failure);
+    setup.has_own_group = true;
+    int failure = process_start(arguments, setup, &child);
+    if (failure || child <= 0) {
+        char subject[80];
+        snprintf(subject, sizeof subject, "cannot start %s", name);
+        return error_system(error, subject, failure);
+    }
     int status = 0;
     int64_t start_ns = clock_now_ns();
     for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
@@ -87,12 +87,39 @@ bool shell_command_run(const char *command, FILE *input, double timeout_s, Error
         if (seconds_of(clock_now_ns() - start_ns) > timeout_s) {
             kill(-child, SIGKILL);
             waitpid(child, &status, 0);
-            return error_set(error, "the command was killed after %s",
-                             seconds_text(timeout_s).text);
+            return error_set(error, "%s was killed after %s", name, seconds_text(timeout_s).text);
         }
         clock_sleep_ns(50 * NS_PER_MS);
     }
-    return check_status("the command", status, error);
+    return check_status(name, status, error);
+}
+
+/* The command itself is in no message: it may hold a secret. */
+bool shell_command_run(const char *command, FILE *input, double timeout_s, Error *error) {
+    const char *const arguments[] = {"/bin/sh", "-c", command, NULL};
+    if (fflush(input) != 0 || fseek(input, 0, SEEK_SET) != 0)
+        return error_system(error, "cannot start the command", errno);
+    ProcessSetup setup = {.input = fileno(input), .output = STDERR_FILENO};
+    return run_to_its_end("the command", arguments, setup, timeout_s, error);
+}
+
+bool process_run(const char *const *arguments, FILE *output, double timeout_s, Error *error) {
+    ProcessSetup setup = {.input = -1, .output = output ? fileno(output) : STDERR_FILENO};
+    return run_to_its_end(arguments[0], arguments, setup, timeout_s, error);
+}
+
+bool process_is_installed(const char *program) {
+    Arena scratch = {0};
+    const char *path = getenv("PATH");
+    bool is_there = false;
+    for (Slice rest = slice_of(path ? path : ""); !is_there && rest.length;) {
+        Slice folder = slice_take_until(&rest, ":");
+        is_there = access(arena_printf(&scratch, "%.*s%s%s", (int)folder.length, folder.bytes,
+                                       folder.length ? "/" : "", program),
+                          X_OK) == 0;
+    }
+    arena_free(&scratch);
+    return is_there;
 }
 
 static int start(Process *process, const char *const *arguments) {

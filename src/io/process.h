@@ -22,6 +22,9 @@ bool process_pipe(int ends[2]);
  * error. True if it ends with status 0. It has a process group of its own, so that Ctrl-C does not
  * cut a redeployment in half; that group is killed when the time is up. */
 bool shell_command_run(const char *command, FILE *input, double timeout_s, Error *error);
+/* The same for a program on the PATH, with no shell and no input. `output` may be NULL. */
+bool process_run(const char *const *arguments, FILE *output, double timeout_s, Error *error);
+bool process_is_installed(const char *program);
 
 /* A program's output, as an input, which its name must outlive.
  * If the program fails, reading does, with the end of what it wrote to standard error.

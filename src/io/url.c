@@ -102,3 +102,18 @@ const char *url_escaped(Arena *arena, const char *name) {
     arena->exhausted |= !text;
     return adopt(arena, text);
 }
+
+const char *url_unescaped(Arena *arena, Slice part) {
+    char *text = libcurl.easy_unescape(NULL, arena_copy(arena, part), 0, NULL);
+    arena->exhausted |= !text;
+    return adopt(arena, text);
+}
+
+const char *url_argument(Arena *arena, Url url, const char *name) {
+    for (Slice rest = slice_of(url.query); rest.length;) {
+        Slice value = slice_take_until(&rest, "&");
+        if (slice_is(slice_take_until(&value, "="), name) && value.length)
+            return url_unescaped(arena, value);
+    }
+    return NULL;
+}

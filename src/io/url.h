@@ -21,3 +21,6 @@ const char *url_server(Arena *arena, const char *url);
 const char *url_public(Arena *arena, const char *url);
 /* The name as one part of a URL. */
 const char *url_escaped(Arena *arena, const char *name);
+const char *url_unescaped(Arena *arena, Slice part);
+/* The value of that name in the query, unescaped; NULL if there is none, or it is empty. */
+const char *url_argument(Arena *arena, Url url, const char *name);

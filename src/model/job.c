@@ -103,6 +103,9 @@ static void visit_topology(Masker *masker, Topology *topology) {
     VISIT_EACH(masker, topology->vertices, id);
     VISIT_EACH(masker, topology->vertices, name);
     for (size_t v = 0; v < topology->vertices.count; v++) {
+        const Vertex *vertex = &topology->vertices.items[v];
+        for (uint32_t i = 0; vertex->places && i < vertex->parallelism; i++)
+            visit(masker, &vertex->places[i]);
         VISIT_EACH(masker, topology->vertices.items[v].chain, name);
         VISIT_EACH(masker, topology->vertices.items[v].chain, detail);
     }

@@ -98,7 +98,8 @@ typedef struct {
     const char *cluster_id; /* tells jobs of one name apart; NULL: not known */
     const char *version;    /* of the engine, or NULL */
     const Vocabulary *vocabulary;
-    double refresh_s; /* how often its counters change; 0: as its collector says */
+    double sample_rate; /* the part of the records that are counted and timed; 0: all */
+    double refresh_s;   /* how often its counters change; 0: as its collector says */
     bool counts_waits_twice;
     double failed_s; /* when the job last failed; 0: not lately, or not known */
     JobState state;
@@ -110,6 +111,7 @@ typedef struct {
     ClusterStatus cluster;
     Topology topology;
     ARRAY(Counters) counters; /* vertex by vertex, one for each instance */
+    double *edge_shares;      /* as in a Window, where the engine counts them; else NaN or NULL */
     Intake *intakes;          /* one for each vertex */
     Strain *strains;          /* likewise; may be NULL */
     Checkpoints checkpoints;
@@ -167,6 +169,7 @@ typedef struct Window {
     double failed_s;
     uint32_t run;
     double end_s, span_s; /* the span is NaN if the rates were stated, not measured */
+    double sample_rate;   /* as in a Snapshot */
     double period_s;      /* the longest between window firings or checkpoints; 0: none */
     double restart_s;     /* for which the last rescale stopped the job; 0: none was seen */
     bool shares_workers;  /* every worker runs every operator, as in Timely */
@@ -199,6 +202,7 @@ typedef struct Samples {
     ARRAY(Window) windows;
     const char *engine;   /* its name; NULL if the source does not tell */
     bool are_totals;      /* one snapshot, which covers the job's last run from its start */
+    bool is_past;         /* an engine kept them, so a live job need not be watched */
     const char *live_url; /* where more snapshots can be had, or NULL; may hold a password */
     double step_s;        /* between snapshots that a monitoring system kept; else 0 */
     JobSettings settings; /* those that bear on scaling and deploying it */

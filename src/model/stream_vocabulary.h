@@ -13,6 +13,12 @@ typedef struct {
     const char *broker;           /* that may throttle a sink */
     const char *busy_time_needs;  /* what it takes for operators to tell their busy time */
     const char *waits_twice;      /* a clause on the releases that count a wait twice */
+    /* Set if every input is dealt to a fixed number of these, which the instances share. */
+    const char *task_name;
+    const char *raise_maximum; /* how to allow more instances than that */
+    bool hides_back_pressure;  /* its counters take such a wait for one for input */
+    const char *coarseness;    /* what its counters leave out, if its operators are no chains */
+    const char *source_advice; /* for a source of unknown cost that falls behind by itself */
     /* A wait passes for busy time until it ends, or for this long. A blocked instance waits for one
      * buffer at a time. */
     double longest_unseen_wait_s, buffer_bytes;

@@ -22,6 +22,7 @@ typedef struct Vertex {
     uint32_t partitions;      /* that a source reads; 0: not known */
     uint32_t slot_group;      /* vertices of one group share slots; below the vertex count */
     double period_s;          /* between the firings of its window; 0: none is known */
+    const char **places;      /* the worker of each instance; may be NULL */
     bool has_finished;
     double usual_share; /* where the edges are guessed: its input over the sources' output */
     /* topology_finish sets these. */

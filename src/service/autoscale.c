@@ -77,7 +77,7 @@ static bool manage(AutoscalerState *state, ManagedJob *job, Arena *scratch, Erro
         Snapshot now = job_now(state, job);
         return advisor_remark(&job->advisor, &now, "wait", error, "%s", trouble.message);
     }
-    snapshot.cluster = state->cluster;
+    snapshot.cluster = cluster_with(state->cluster, &snapshot);
     if (snapshot.cluster.free_slots < 0)
         snapshot.cluster.free_slots = 0;
     bool is_running = snapshot.state == JOB_RUNNING && snapshot.topology.vertices.count;

@@ -10,12 +10,20 @@
 
 #include <math.h>
 
-static const double ADVISED_UTILIZATION = 0.7, MOST_PRESSURE = 1e6;
+static const double ADVISED_UTILIZATION = 0.7, MOST_PRESSURE = 1e6, LAGGING = 0.1;
 /* Unevenness is worth a word from this factor on, in an instance that is this busy. */
 static const double UNEVEN = 1.3, STRAGGLING = 1.5, NOTABLY_BUSY = 0.5;
 
 const char *instance_name(Arena *arena, const Vertex *vertex, uint32_t index) {
-    return arena_printf(arena, "%s (%u/%u)", vertex->name, index + 1, vertex->parallelism);
+    return arena_printf(arena, "%s (%u/%u)%s%s", vertex->name, index + 1, vertex->parallelism,
+                        vertex->places ? " on " : "", vertex->places ? vertex->places[index] : "");
+}
+
+/* Its cost is not known, yet it takes too little, and nothing that it feeds is full. */
+static bool lags_by_itself(const ScalePlan *plan, uint32_t v) {
+    const Rates *rates = &plan->window->rates[v];
+    return plan->window->vocabulary->stream.source_advice && isnan(rates->busy) &&
+           rates->blocked == 0 && rates->backlog_growth_per_s > LAGGING * rates->in_per_s;
 }
 
 static double pressure_of(const ScalePlan *plan, uint32_t v) {
@@ -23,6 +31,8 @@ static double pressure_of(const ScalePlan *plan, uint32_t v) {
     const Rates *rates = &plan->window->rates[v];
     double modelled =
         plan_utilization(plan, v, plan->window->topology.vertices.items[v].parallelism);
+    if (lags_by_itself(plan, v))
+        return MIN(op->load_per_s / rates->in_per_s, MOST_PRESSURE);
     /* The model takes instances to be equally fast. */
     if (!isnan(modelled))
         return MIN(fmax(modelled, rates->peak_busy * op->load_per_s / rates->in_per_s),
@@ -173,6 +183,18 @@ static void note_overload(const DiagnosedVertex *at) {
     double pressure = at->diagnosis->operators[at->v].pressure;
     if (pressure < SATURATED)
         return;
+    if (lags_by_itself(&at->diagnosis->plan, at->v)) {
+        note(at,
+             (Finding){.kind = FINDING_OPERATOR,
+                       .subject = name,
+                       .evidence = arena_printf(
+                           arena, "%s takes %s while %s arrive, and nothing that it feeds is full.",
+                           name, per_second_text(at->rates->in_per_s).text,
+                           per_second_text(at->op->load_per_s).text),
+                       .remedy.advice =
+                           at->diagnosis->plan.window->vocabulary->stream.source_advice});
+        return;
+    }
     Blame blame = stacks_blame(arena, at->diagnosis->plan.window, at->v);
     if (at->rates->in_per_s == 0) {
         note(at, (Finding){.kind = FINDING_OPERATOR,

@@ -1,5 +1,6 @@
 #include "analysis/scaling/caveats.h"
 
+#include "analysis/scaling/rates.h"
 #include "analysis/scaling/reasons.h"
 #include "base/units.h"
 
@@ -30,7 +31,7 @@ static bool exceeds_evidence(const Sizing *sizing, uint32_t vertex) {
  * started allows it. */
 static bool is_within_bounds(const Sizing *sizing, uint32_t v) {
     const Rates *rates = &sizing->plan.window->rates[v];
-    double unblocked_per_s = rates->sustained_per_s / (1 - MIN(rates->blocked, 0.99));
+    double unblocked_per_s = rates->sustained_per_s / (1 - MIN(known_or(rates->blocked, 0), 0.99));
     double most_per_s = fmax(fmax(sizing->plan.operators[v].evidence.proven_per_s, unblocked_per_s),
                              rates->least_rate);
     return instance_load_per_s(sizing, v) <= NOISE * most_per_s;
@@ -96,6 +97,10 @@ static const char *doubt_of(Arena *arena, const Sizing *sizing, uint32_t v) {
         return NULL;
     if (isnan(op->capacity.true_rate) || isnan(op->load_per_s))
         return doubt_of_unknown_cost(arena, sizing, v);
+    if (has_few_samples(window, v))
+        return arena_printf(
+            arena, "%s timed only %.0f records of \"%s\"; measure for longer with --window",
+            window->vocabulary->engine, samples_of(window, v), name);
     if (asked < op->capacity.floor && op->capacity.floor_rate == 0)
         return arena_printf(arena,
                             "the job failed or stalled when \"%s\" had fewer than %u instances",

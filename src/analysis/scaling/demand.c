@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* For each vertex, whether something downstream of it is fully busy. */
-static bool *find_held_back(Arena *scratch, const Window *window) {
+bool *find_held_back(Arena *scratch, const Window *window) {
     bool *held_back = ARENA_NEW(scratch, bool, window->topology.vertices.count);
     for (size_t i = window->topology.edges.count; held_back && i-- > 0;) {
         const FlowEdge *link = &window->topology.edges.items[i];
@@ -29,6 +28,8 @@ static Arrival estimate(const Vertex *source, const Rates *rates, bool is_held_b
         *per_s = rates->unblocked_per_s;
         return ARRIVAL_BACK_PRESSURE;
     }
+    if (is_held_back && isnan(rates->blocked) && !isnan(rates->sustained_per_s))
+        return ARRIVAL_HELD_BACK;
     return rates->peak_busy >= SATURATED ? ARRIVAL_SATURATED : ARRIVAL_OBSERVED;
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     ARRIVAL_BACKLOG,       /* what it took, and the growth of what waits */
     ARRIVAL_OBSERVED,      /* what it took, with nothing holding it back */
     ARRIVAL_SATURATED,     /* what it took while fully busy: more may be arriving */
+    ARRIVAL_HELD_BACK,     /* what it took before a full operator, with no word on its waits */
     ARRIVAL_BACK_PRESSURE, /* what it would take if it were never blocked */
     ARRIVAL_UNKNOWN
 } Arrival;
@@ -22,3 +23,6 @@ void demand_at_sources(Arena *scratch, const Window *window, const Goal *goal, d
  * `broadcast_per_s`, unless NULL, receives how many of them there are. An entry is NaN if a
  * producer's selectivity is not known. */
 void demand_propagate(Arena *scratch, const Window *window, double *per_s, double *broadcast_per_s);
+
+/* For each vertex, whether something downstream of it is fully busy. */
+bool *find_held_back(Arena *scratch, const Window *window);

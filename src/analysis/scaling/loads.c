@@ -20,7 +20,7 @@ static Split split_of(const Window *window, uint32_t v, const Split *earlier) {
     if (vertex_is_source(vertex))
         return split_of_source(vertex, &window->rates[v]);
     const FlowEdge *inputs = vertex_inputs(&window->topology, vertex);
-    Split split = {0};
+    Split split = {window->vocabulary->stream.task_name ? vertex->max_parallelism : 0, false};
     for (uint32_t i = 0; i < vertex->input_count; i++) {
         if (inputs[i].partitioning == PARTITIONING_HASH)
             return (Split){vertex->max_parallelism, true};

@@ -143,7 +143,7 @@ static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step
     if (isnan(age_of(snapshot)))
         return METER_NO_BUSY_TIME;
     double gap_s = meter->step_s > 0 ? MAX(LONGEST_SCRAPE_GAP_S, LONGEST_GAP_STEPS * meter->step_s)
-                                     : LONGEST_GAP_S;
+                                     : LONGEST_GAP_S + snapshot->refresh_s;
     bool continues = snapshot->run == meter->run && fabs(snapshot->time_s - meter->seen_s) <= gap_s;
     CounterChange change = continues ? compare(&meter->latest, snapshot) : CHANGE_RESET;
     /* A monitoring system's runs also change for other reasons. */
@@ -157,8 +157,7 @@ static MeterState admit(RateMeter *meter, const Snapshot *snapshot, double *step
     meter->waits_for_next = change == CHANGE_ALL_MOVED && meter->step_s == 0 &&
                             !meter->waits_for_next && may_be_stale(&meter->latest, snapshot);
     if (change == CHANGE_NONE || meter->waits_for_next)
-        return snapshot->time_s - meter->moved_s > gap_s + snapshot->refresh_s ? METER_STALE
-                                                                               : METER_MEASURING;
+        return snapshot->time_s - meter->moved_s > gap_s ? METER_STALE : METER_MEASURING;
     *step_s = span_since(&meter->latest, snapshot);
     meter->moved_s = snapshot->time_s;
     meter->is_surging = change == CHANGE_ALL_MOVED && surges(&meter->latest, snapshot);
@@ -254,6 +253,9 @@ static MeterState measure(RateMeter *meter, const Snapshot *snapshot, double ste
     if (!ends_window(meter, snapshot, step_s) ||
         !window_since(arena, &meter->start, snapshot, window))
         return METER_MEASURING;
+    for (uint32_t v = 0; v < window->topology.vertices.count; v++)
+        if (!meter->is_prompt && window->span_s < LONGEST_PERIOD_S && has_few_samples(window, v))
+            return METER_MEASURING;
     window->failed_s = fmax(window->failed_s, meter->restarted_s);
     window->restart_s = meter->restart_s <= LONGEST_RESTART_S ? meter->restart_s : 0;
     add_beat(&meter->beat, window);

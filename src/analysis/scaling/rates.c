@@ -1,5 +1,7 @@
 #include "analysis/scaling/rates.h"
 
+#include "analysis/scaling/demand.h"
+
 #include <math.h>
 
 /* An instance without records is chance, not a missing partition, if the others had this few. */
@@ -139,6 +141,22 @@ static bool emits_nothing(const Rates *rates, double span_s) {
     return rates->in_per_s * span_s >= FEWEST_RECORDS && rates->out_per_s == 0;
 }
 
+/* An operator that is not full, with none behind it that is, has had no cause to wait. */
+static bool forget_back_pressure(Arena *arena, Window *window) {
+    bool *held_back = find_held_back(arena, window);
+    for (size_t v = 0; held_back && v < window->topology.vertices.count; v++)
+        window->rates[v].blocked = held_back[v] ? NAN : 0;
+    arena_release(arena, held_back);
+    return !arena->exhausted;
+}
+
+bool has_few_samples(const Window *window, uint32_t vertex) {
+    const Rates *rates = &window->rates[vertex];
+    double busy_instances = rates->busy * rates->active;
+    return window->sample_rate > 0 && window->sample_rate < 1 && busy_instances > 0.1 &&
+           samples_of(window, vertex) < FEWEST_RECORDS * MAX(busy_instances, 1);
+}
+
 bool rates_between(Arena *arena, const Counters *start, const Intake *start_intakes,
                    const Snapshot *end, Window *window) {
     InstanceRates *instances = ARENA_NEW(arena, InstanceRates, end->counters.count);
@@ -152,6 +170,7 @@ bool rates_between(Arena *arena, const Counters *start, const Intake *start_inta
     window->failed_s = end->failed_s;
     window->run = end->run;
     window->shares_workers = end->shares_workers;
+    window->sample_rate = end->sample_rate;
     window->end_s = end->time_s;
     window->span_s = counters_mean_age_s(end->counters.items, end->counters.count) -
                      (start ? counters_mean_age_s(start, end->counters.count) : 0);
@@ -184,7 +203,9 @@ bool rates_between(Arena *arena, const Counters *start, const Intake *start_inta
         share_links(window, v);
         first += vertex->parallelism;
     }
-    return true;
+    for (size_t i = 0; end->edge_shares && i < end->topology.edges.count; i++)
+        window->edge_shares[i] = known_or(end->edge_shares[i], window->edge_shares[i]);
+    return !end->vocabulary->stream.hides_back_pressure || forget_back_pressure(arena, window);
 }
 
 static void add_progress(const Strain *start, const Strain *end, double span_s, Rates *rates) {

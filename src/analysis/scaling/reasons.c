@@ -35,8 +35,8 @@ const char *why_name(const Planned *op) {
 }
 
 const char *arrival_name(Arrival arrival) {
-    static const char *const names[] = {"stated",    "backlog",       "observed",
-                                        "saturated", "back-pressure", "unknown"};
+    static const char *const names[] = {"stated",    "backlog",       "observed", "saturated",
+                                        "held-back", "back-pressure", "unknown"};
     return names[arrival];
 }
 
@@ -46,6 +46,8 @@ const char *arrival_text(Arrival arrival) {
         [ARRIVAL_BACKLOG] = "what the sources take plus the growth of their backlog",
         [ARRIVAL_OBSERVED] = "what the sources take, as they show no backlog or back-pressure",
         [ARRIVAL_SATURATED] = "a lower bound, as a source is fully busy and reports no backlog",
+        [ARRIVAL_HELD_BACK] =
+            "a lower bound, as an operator is fully busy and its source reports no backlog",
         [ARRIVAL_BACK_PRESSURE] = "estimated from back-pressure, as a source reports no backlog",
         [ARRIVAL_UNKNOWN] = "not known",
     };
@@ -65,7 +67,9 @@ const char *meter_state_text(MeterState state) {
     return texts[state];
 }
 
-static const char *load_text(Arena *arena, const Planned *op, bool is_source) {
+static const char *load_text(Arena *arena, const Window *window, const Planned *op,
+                             bool is_source) {
+    const char *task_name = window->vocabulary->stream.task_name;
     if (isinf(op->capacity.true_rate))
         return "it was never busy";
     const char *text = arena_printf(arena, "%s at %s each is %.2f busy instances",
@@ -79,7 +83,9 @@ static const char *load_text(Arena *arena, const Planned *op, bool is_source) {
     if (units > op->recommended && units % op->recommended)
         text = arena_printf(arena, "%s; the busiest has %u of %u %s", text,
                             units / op->recommended + 1, units,
-                            is_source ? "partitions" : "key groups");
+                            is_source   ? "partitions"
+                            : task_name ? task_name
+                                        : "key groups");
     if (op->capacity.skew > 1.03 || op->capacity.hot_share > 0)
         text = arena_printf(arena, "%s; its load is uneven", text);
     return text;
@@ -92,6 +98,10 @@ static const char *limit_text(Arena *arena, const ScalePlan *plan, uint32_t v) {
     case WHY_AT_MOST:
         return arena_printf(arena, "--max allows no more than %u", op->most);
     case WHY_MAX_PARALLELISM:
+        if (window->vocabulary->stream.task_name)
+            return arena_printf(arena, "it cannot have more instances than its %u %s; %s", op->most,
+                                window->vocabulary->stream.task_name,
+                                window->vocabulary->stream.raise_maximum);
         return arena_printf(arena, "its maximum parallelism is %u", op->most);
     case WHY_PARTITIONS:
         return arena_printf(arena, "its input has only %u partition%s with records",
@@ -128,16 +138,16 @@ const char *reason_of_operator(Arena *arena, const ScalePlan *plan, uint32_t ver
     double period_s = round(plan->window->rates[vertex].burst_period_s);
     switch (op->why) {
     case WHY_LOAD:
-        return period_s > 0
-                   ? arena_printf(arena, "%s; it works in bursts, about every %s",
-                                  load_text(arena, op, is_source), seconds_text(period_s).text)
-                   : load_text(arena, op, is_source);
+        return period_s > 0 ? arena_printf(arena, "%s; it works in bursts, about every %s",
+                                           load_text(arena, plan->window, op, is_source),
+                                           seconds_text(period_s).text)
+                            : load_text(arena, plan->window, op, is_source);
     case WHY_BACKLOG:
         return arena_printf(arena, "%s, and it must catch up on a backlog in time",
-                            load_text(arena, op, is_source));
+                            load_text(arena, plan->window, op, is_source));
     case WHY_FORESEEN:
         return arena_printf(arena, "%s, and the job must be ready for %s",
-                            load_text(arena, op, is_source),
+                            load_text(arena, plan->window, op, is_source),
                             per_second_text(plan->ahead_per_s).text);
     case WHY_AT_LEAST:
         return arena_printf(arena, "--min asks for at least %u", op->least);

@@ -209,7 +209,7 @@ static bool write_window(StreamFollower *follower, Page *page, const Window *win
     if (isnan(follower->origin_s)) {
         follower->origin_s = window->end_s - window->span_s;
         if (follower->output != WEIR_JSON)
-            coarse_write_caveat(page);
+            coarse_write_caveat(page, window);
     }
     if (follower->output != WEIR_JSON) {
         coarse_write_line(page, &coarse.whole);

@@ -30,7 +30,8 @@ static void add_stacks(const Collector *collector, const char *url, const Option
 Samples *stream_samples(Arena *arena, const Job *job, const Options *options, double span_s,
                         bool for_blame, Error *error) {
     Samples *samples = job->samples;
-    if (!samples->live_url || samples->snapshots.items[0].is_batch)
+    if (!samples->live_url || samples->snapshots.items[0].is_batch ||
+        (samples->is_past && span_s == 0))
         return samples;
     Samples *watched = ARENA_NEW(arena, Samples, 1);
     if (!watched || !ARRAY_PUSH(arena, watched->snapshots, samples->snapshots.items[0])) {

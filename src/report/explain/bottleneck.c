@@ -100,8 +100,13 @@ static void write_standstill(Page *page, const Findings *findings) {
                        findings->items[0].subject);
 }
 
-void coarse_write_caveat(Page *page) {
-    page_paragraph(page, TONE_FAINT, "%s", COARSENESS);
+static const char *coarseness_of(const Window *window) {
+    const char *own = window->vocabulary->stream.coarseness;
+    return own ? own : COARSENESS;
+}
+
+void coarse_write_caveat(Page *page, const Window *window) {
+    page_paragraph(page, TONE_FAINT, "%s", coarseness_of(window));
 }
 
 void coarse_write_text(Page *page, const void *content) {
@@ -129,7 +134,7 @@ void coarse_write_text(Page *page, const void *content) {
     page_paragraph(page, TONE_FAINT,
                    "pressure: the time that the busiest instance needs for all that arrives. "
                    "critical: an estimate from that. blocked: by back-pressure.");
-    coarse_write_caveat(page);
+    coarse_write_caveat(page, whole->plan.window);
 }
 
 void coarse_write_line(Page *page, const Diagnosis *diagnosis) {
@@ -170,7 +175,7 @@ void coarse_write_json(JsonWriter *json, const void *content) {
     const Vertex *vertices = window->topology.vertices.items;
     explanation_write_json(json, coarse->explanation);
     json_string(json, "method", "counters");
-    json_string(json, "coarse", COARSENESS);
+    json_string(json, "coarse", coarseness_of(window));
     json_number(json, "time_s", window->end_s);
     json_number(json, "target_rate", whole->plan.target_per_s);
     json_string(json, "bottleneck",

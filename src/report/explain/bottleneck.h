@@ -18,6 +18,6 @@ void coarse_write_text(Page *page, const void *content);
 void coarse_write_json(JsonWriter *json, const void *content);
 
 /* The paragraph that says how coarse it is. */
-void coarse_write_caveat(Page *page);
+void coarse_write_caveat(Page *page, const Window *window);
 /* One line for a window that has just closed. */
 void coarse_write_line(Page *page, const Diagnosis *diagnosis);

@@ -1,0 +1,35 @@
+"""Usage: canned_server.py FILE. Answers GET on loopback as a fuzzing seed says, and prints its URL.
+
+tests/fuzz/targets/stand_ins.h has the format. The file is read anew for each request.
+"""
+
+import re
+import sys
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+START_S = time.monotonic() - 200
+
+
+def answer(path: str) -> tuple[int, str]:
+    age_s = int(time.monotonic() - START_S)
+    for section in Path(sys.argv[1]).read_text().split("\n@@answer=")[1:]:
+        part, _, body = section.partition("\n")
+        if part in f"{path}$":
+            body = re.sub(r"~(\d+)", lambda counter: str(int(counter[1]) * age_s), body)
+            return (int(body[:3]), body[4:]) if re.match(r"\d{3} ", body) else (200, body)
+    return 404, ""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        status, body = answer(self.path)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+
+server = HTTPServer(("127.0.0.1", 0), Handler)
+print(f"http://127.0.0.1:{server.server_port}", flush=True)
+server.serve_forever()
