@@ -62,7 +62,7 @@ install(FILES README.md LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
 # `./dev adapters` builds these.
-install(FILES build/weir-flink-agent.jar build/weir-queries.jar build/weir-steps.jar
+install(FILES build/weir-flink-agent.jar build/weir-hooks.jar build/weir-queries.jar build/weir-steps.jar
   DESTINATION ${data}/weir OPTIONAL)
 install(PROGRAMS adapters/steps/weir-measure TYPE BIN)
 install(FILES adapters/timely/Cargo.toml DESTINATION ${data}/weir/timely)
