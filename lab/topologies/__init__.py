@@ -1,0 +1,1 @@
+"""Topologies of spouts and bolts, on Storm and on Heron's simulator."""
