@@ -39,7 +39,7 @@ HEALTHY = WORDS.sized({"split": 3, "count": 6})
 PLANTED = {
     HEALTHY.changed("slow-bolt", count="ms=22"): ("operator", "count"),
     HEALTHY.changed("hot-key", split="hot=0.5"): ("skew", "count"),
-    HEALTHY.changed("slow-worker", split="slow=4"): ("straggler", "split"),
+    HEALTHY.changed("slow-worker", count="slow=4"): ("straggler", "count"),
 }
 # `join` has a lag to go by, which is committed in steps as Kafka's is. The others get --rate.
 SHAPES = (WORDS, JOIN.changed(orders="commit=4", payments="commit=4"), ROUTER, CRAWLER)

@@ -142,6 +142,7 @@ typedef struct Rates {
     double top_share;       /* of the records, for the instance that had most */
     uint32_t active;        /* instances that had records */
     double bytes_out_per_s; /* 0: none, or not known */
+    bool is_pooled;         /* records go where there is room, so all count as equally busy */
     double backlog, backlog_growth_per_s; /* sources: at the end, and on the way there */
     double unblocked_per_s;               /* sources: what they would take without back-pressure */
     double stated_per_s;                  /* sources: a rate that the input itself prescribes */
@@ -230,4 +231,9 @@ void window_add_finding(Arena *arena, const Window *window, Finding finding, Fin
 
 static inline double counters_age_s(const Counters *counters) {
     return counters->busy_s + counters->idle_s + counters->blocked_s;
+}
+
+/* For an engine that counts and times only some records. */
+static inline double samples_of(const Window *window, uint32_t vertex) {
+    return window->rates[vertex].in_per_s * window->span_s * window->sample_rate;
 }

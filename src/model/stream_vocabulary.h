@@ -17,6 +17,7 @@ typedef struct {
     const char *task_name;
     const char *raise_maximum; /* how to allow more instances than that */
     bool hides_back_pressure;  /* its counters take such a wait for one for input */
+    bool shuffles_by_load;     /* a shuffle favours near instances, until they are full */
     const char *coarseness;    /* what its counters leave out, if its operators are no chains */
     const char *source_advice; /* for a source of unknown cost that falls behind by itself */
     /* A wait passes for busy time until it ends, or for this long. A blocked instance waits for one

@@ -45,6 +45,18 @@ serve storm 's/"0.050"/"0.020"/'
 expect_json '.findings[0] | .subject == "lines" and (.advice | test("max.spout.pending"))' explain "$url"
 serve storm "$no_lag"'; /"\[5-8\]"/ s/0.040/0.060/; /"\[1-4\]"/ s/0.040/0.020/; s/"0.050"/"0.020"/'
 expect_json '.findings[0] | .kind == "straggler" and .subject == "count (2/2) on b:6701"' explain "$url"
+# A shuffle follows the load. A near executor may take all, and a slow one is no busier than its peer.
+shuffled="$no_lag"'; s/"fields"/"shuffle"/; s/"0.050"/"0.020"/'
+serve storm "$shuffled"'; /"\[5-8\]"/ s/~15000/0/; /"\[1-4\]"/ s/~15000(.*)0.040/~30000\10.030/'
+expect_json '.findings == []' explain "$url"
+expect_json '.operators[2].recommended == 2' size "$url"
+serve storm "$shuffled"'; /"\[5-8\]"/ s/~15000(.*)0.040/~6000\10.120/; /"\[1-4\]"/ s/~15000(.*)0.040/~24000\10.030/'
+expect_json '.findings[0] | .kind == "straggler" and .subject == "count (2/2) on b:6701"' explain "$url"
+# The spout rests while a full bolt drains its queue. That is no sign of a low load.
+serve storm "$no_lag"'; /"\[9-9\]"/ s/~20000/~1000/'
+expect_json '.findings[0].subject == "split"' explain "$url"
+"$weir" size "$url" --json >"$scratch/out" || true
+json_holds '.operators[2].recommended == 2' "$scratch/out" || fail "shrinks a topology that is held back"
 serve storm "$no_lag"'; s/"0.0([0-9]+)"/"0,0\1"/g'
 expect_json '.operators[1].true_rate_per_instance | near(20000; 1)' size "$url"
 serve storm "$no_lag"'; s/"words"/"it'\''s; x"/'

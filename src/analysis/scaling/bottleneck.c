@@ -33,6 +33,9 @@ static double pressure_of(const ScalePlan *plan, uint32_t v) {
         plan_utilization(plan, v, plan->window->topology.vertices.items[v].parallelism);
     if (lags_by_itself(plan, v))
         return MIN(op->load_per_s / rates->in_per_s, MOST_PRESSURE);
+    /* A source that is held back may rest for a whole window, while the queues drain. */
+    if (plan->arrival == ARRIVAL_HELD_BACK && !isnan(modelled))
+        modelled = fmax(modelled, rates->peak_busy);
     /* The model takes instances to be equally fast. */
     if (!isnan(modelled))
         return MIN(fmax(modelled, rates->peak_busy * op->load_per_s / rates->in_per_s),
@@ -95,15 +98,30 @@ static void note_interference(const DiagnosedVertex *at) {
                        .cause = cause});
 }
 
+/* The busiest. In a pool a slow instance is no busier than the rest, but takes fewer records. */
+static uint32_t find_suspect(const Rates *rates, uint32_t count) {
+    uint32_t top = NO_ID;
+    double most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        InstanceRates one = rates->instances[i];
+        double weight = rates->is_pooled ? one.busy / one.records_per_s : one.busy;
+        if (one.busy >= NOTABLY_BUSY && weight >= most) {
+            most = weight;
+            top = i;
+        }
+    }
+    return top;
+}
+
 static void note_unevenness(const DiagnosedVertex *at) {
     Arena *arena = at->arena;
     const InstanceRates *instances = at->rates->instances;
-    uint32_t count = at->vertex->parallelism, top = 0;
-    if (!instances || count < 2 || !(at->rates->peak_busy >= NOTABLY_BUSY))
+    uint32_t count = at->vertex->parallelism;
+    uint32_t top = instances && count > 1 ? find_suspect(at->rates, count) : NO_ID;
+    if (top == NO_ID)
         return;
     double busy = 0, per_s = 0;
     for (uint32_t i = 0; i < count; i++) {
-        top = instances[i].busy == at->rates->peak_busy ? i : top;
         busy += known_or(instances[i].busy, 0);
         per_s += instances[i].records_per_s;
     }
@@ -120,7 +138,8 @@ static void note_unevenness(const DiagnosedVertex *at) {
     bool is_skewed = capacity->hot_share > 0 || capacity->skew >= UNEVEN;
     FindingKind kind =
         imbalance_kind(one.busy / other.busy, one.records_per_s / other.records_per_s,
-                       (ImbalanceLimits){is_skewed ? 1 : INFINITY, 0, STRAGGLING, STRAGGLING});
+                       (ImbalanceLimits){is_skewed ? 1 : INFINITY, 0,
+                                         at->rates->is_pooled ? 0 : STRAGGLING, STRAGGLING});
     if (kind == FINDING_SKEW)
         note(at, (Finding){.kind = kind,
                            .subject = name,

@@ -33,6 +33,9 @@ static void measure_skew(Capacity *capacity, const Window *window, uint32_t vert
     const Rates *rates = &window->rates[vertex];
     double even = even_share(capacity->units, window->topology.vertices.items[vertex].parallelism);
     double deviation = sqrt(even / (rates->in_per_s * window->span_s));
+    /* An engine that samples counts in steps. */
+    if (window->sample_rate > 0 && window->sample_rate < 1)
+        deviation = hypot(deviation, 0.5 / samples_of(window, vertex));
     if (!(rates->top_share > even + CHANCE_AT_MOST * deviation))
         return;
     double top = rates->top_share - CHANCE_USUALLY * deviation;

@@ -169,6 +169,8 @@ const char *evidence_gap_text(Arena *arena, const Window *window, uint32_t verte
     case GAP_WAITS_TWICE:
         return arena_printf(arena, "%s, so it may be busier than it looks",
                             window->vocabulary->stream.waits_twice);
+    case GAP_HELD_BACK:
+        return "a full operator holds the sources back, so only --rate can tell its load";
     case GAP_FAILURES:
         return arena_printf(arena, "the job has restarted in the last %s",
                             seconds_text(FAILURE_MEMORY_S).text);

@@ -19,6 +19,7 @@ typedef enum {
     GAP_MAYBE_ASYNC,
     GAP_WAITS_TWICE,
     /* From here on, it has not done all of its work. */
+    GAP_HELD_BACK,
     GAP_FAILURES,
     GAP_SILENT,
     GAP_BETWEEN_FIRINGS,
@@ -27,7 +28,7 @@ typedef enum {
 } Gap;
 
 static inline bool gap_hides_work(Gap gap) {
-    return gap >= GAP_FAILURES;
+    return gap >= GAP_HELD_BACK;
 }
 
 typedef struct {

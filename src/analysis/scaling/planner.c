@@ -221,6 +221,8 @@ static void size_operators(const Planner *planner) {
         if (op->why == WHY_LOAD) {
             size_operator(planner, v, binding);
             respect_interference(planner, v, binding);
+            if (op->recommended < present && planner->plan->arrival == ARRIVAL_HELD_BACK)
+                op->evidence.gap = MAX(op->evidence.gap, GAP_HELD_BACK);
             shrink_restrain(planner->goal, present, op);
         } else {
             op->recommended = CLAMP(present, op->least, op->most);

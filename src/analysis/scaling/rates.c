@@ -150,6 +150,18 @@ static bool forget_back_pressure(Arena *arena, Window *window) {
     return !arena->exhausted;
 }
 
+static void pool_instances(const Window *window, const Vertex *vertex, double busy, Rates *rates) {
+    const FlowEdge *inputs = vertex_inputs(&window->topology, vertex);
+    rates->is_pooled = window->vocabulary->stream.shuffles_by_load && !isnan(busy);
+    for (uint32_t i = 0; i < vertex->input_count; i++)
+        rates->is_pooled &= inputs[i].partitioning == PARTITIONING_REBALANCE;
+    if (!rates->is_pooled)
+        return;
+    rates->active = vertex->parallelism;
+    rates->peak_busy = MIN(busy / rates->active, 1);
+    rates->top_share = NAN;
+}
+
 bool has_few_samples(const Window *window, uint32_t vertex) {
     const Rates *rates = &window->rates[vertex];
     double busy_instances = rates->busy * rates->active;
@@ -190,6 +202,7 @@ bool rates_between(Arena *arena, const Counters *start, const Intake *start_inta
         if (vertex_is_source(vertex))
             add_intake(start_intakes ? &start_intakes[v] : &(Intake){0, NAN, 0}, &end->intakes[v],
                        window->span_s, rates);
+        pool_instances(window, vertex, busy, rates);
         rates->busy = isnan(busy) ? NAN : MIN(busy / rates->active, 1);
         if (rates->in_per_s > 0) {
             rates->true_rate = busy == 0 ? INFINITY : rates->in_per_s / busy;

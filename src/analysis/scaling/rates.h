@@ -20,10 +20,5 @@ void rates_add_strain(Window *window, const Strain *start, const Checkpoints *st
 /* The mean of windows of one topology. False if memory runs out. */
 bool rates_mean(Arena *arena, const Window *windows, size_t count, Window *mean);
 
-/* For an engine that counts and times only some records. */
-static inline double samples_of(const Window *window, uint32_t vertex) {
-    return window->rates[vertex].in_per_s * window->span_s * window->sample_rate;
-}
-
 /* Whether chance could move the vertex's busy time by a notable part of an instance. */
 bool has_few_samples(const Window *window, uint32_t vertex);

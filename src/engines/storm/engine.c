@@ -23,6 +23,7 @@ const Vocabulary storm_vocabulary = {
     .advise = advise,
     .stream = {.busy_time_needs = "a bolt",
                .hides_back_pressure = true,
+               .shuffles_by_load = true,
                .coarseness = COMPONENTS_COARSENESS,
                .source_advice = "Raise topology.max.spout.pending if it is set, or else run more "
                                 "executors of the spout.",

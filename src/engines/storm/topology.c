@@ -131,9 +131,10 @@ static Subscription subscription_of(Arena *arena, const JsonNode *input, uint32_
         made.partitioning = PARTITIONING_HASH;
     else if (strcmp(grouping, "all") == 0)
         made.copies = tasks;
-    else if (!strstr(grouping, "shuffle") && strcmp(grouping, "none") != 0)
+    else if (strcmp(grouping, "shuffle") != 0 && strcmp(grouping, "none") != 0)
         made.partitioning = PARTITIONING_CUSTOM;
-    if (made.partitioning == PARTITIONING_CUSTOM)
+    /* That one never leaves a worker that has a task, however full the task is. */
+    if (made.partitioning == PARTITIONING_CUSTOM && strcmp(grouping, "local_or_shuffle") != 0)
         made.copies = NAN;
     return made;
 }
