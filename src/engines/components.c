@@ -84,8 +84,8 @@ static bool *find_back_edges(Arena *scratch, size_t count, FlowEdges edges) {
          *is_open = ARENA_NEW(scratch, bool, count);
     uint32_t *next = ids_new(scratch, count), *path = ARENA_NEW(scratch, uint32_t, count);
     flow_graph_sort(scratch, count, edges, (FlowOrders){0}, ORDER_AS_LISTED, &graph);
-    for (size_t turn = 0; !scratch->exhausted && turn < 2 * count; turn++) {
-        uint32_t root = (uint32_t)(turn % count), depth = 0;
+    for (size_t turn = 0; !scratch->exhausted && edges.items && turn < 2 * count; turn++) {
+        uint32_t root = (uint32_t)(turn < count ? turn : turn - count), depth = 0;
         if (next[root] != NO_ID || (turn < count && !flow_is_source(&graph, root)))
             continue;
         for (next[path[depth++] = root] = 0; depth;) {

@@ -168,9 +168,10 @@ static double export_interval_s(Arena *arena, FileReader *reader) {
     Keyed *order = ARENA_NEW(arena, Keyed, gaps_ms.count);
     for (uint32_t i = 0; order && i < gaps_ms.count; i++)
         order[i] = (Keyed){gaps_ms.items[i], i};
-    return gaps_ms.count && order && sort_keyed(arena, order, gaps_ms.count)
-               ? MAX(round((double)order[gaps_ms.count / 2].key / 1000), 1)
-               : NAN;
+    if (!gaps_ms.count || !order || !sort_keyed(arena, order, gaps_ms.count))
+        return NAN;
+    int64_t median_ms = order[gaps_ms.count / 2].key;
+    return MAX(round((double)median_ms / 1000), 1);
 }
 
 /* A busy instance reports late. Any other long gap is a file that is missing. */
@@ -233,7 +234,8 @@ static bool check_whole(FileReader *reader, Error *error) {
                                  "with the files of all containers",
                                  job->source, component->inputs.items[i].component,
                                  component->name);
-        for (size_t i = 0; i < component->instances.count; i++, count++) {
+        count += (double)component->instances.count;
+        for (size_t i = 0; i < component->instances.count; i++) {
             const char *task = strrchr(component->instances.items[i].id, '_');
             last_task = fmax(last_task, task ? number_of_text(task + 1) : 0);
         }

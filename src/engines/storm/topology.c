@@ -208,7 +208,7 @@ static uint32_t run_of(const TopologyReader *reader) {
             digest = XXH3_64bits_withSeed(place, strlen(place), digest);
         }
     }
-    return (uint32_t)digest + (reader->has_restarts ? reader->earlier->outline.run + 1 : 0);
+    return (uint32_t)digest + (reader->earlier && is_new ? reader->earlier->outline.run + 1 : 0);
 }
 
 static int by_key(const void *first, const void *second) {
