@@ -6,6 +6,7 @@ import com.twitter.heron.common.basics.WakeableLooper;
 import com.twitter.heron.common.config.SystemConfig;
 import com.twitter.heron.common.config.SystemConfigKey;
 import com.twitter.heron.simulator.Simulator;
+import com.twitter.heron.simulator.executors.InstanceExecutor;
 import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ public final class Simulation extends StreamHandler {
   private final List<Part> parts;
   private final Metrics metrics;
   private final Map<String, List<String>> instances = new HashMap<>();
-  private volatile List<WakeableLooper> loopers = List.of();
+  private volatile WakeableLooper looper;
   private int lastTask;
   private Simulator simulator;
   private long startMs;
@@ -108,7 +109,7 @@ public final class Simulation extends StreamHandler {
             });
     simulator =
         new Simulator() {
-          /** A bolt reports only between two sets of tuples, so short reports need small sets. */
+          /** Short reports, and prompt back-pressure, need small sets and batches of tuples. */
           @Override
           protected SystemConfig getSystemConfig() {
             return SystemConfig.newBuilder(true)
@@ -118,7 +119,7 @@ public final class Simulation extends StreamHandler {
                 .put(SystemConfigKey.INSTANCE_EXECUTE_BATCH_TIME, 16)
                 .put(SystemConfigKey.INSTANCE_EXECUTE_BATCH_SIZE, ByteAmount.fromBytes(32768))
                 .put(SystemConfigKey.INSTANCE_EMIT_BATCH_TIME, 16)
-                .put(SystemConfigKey.INSTANCE_EMIT_BATCH_SIZE, ByteAmount.fromBytes(32768))
+                .put(SystemConfigKey.INSTANCE_EMIT_BATCH_SIZE, ByteAmount.fromBytes(64))
                 .put(SystemConfigKey.INSTANCE_ACK_BATCH_TIME, 128)
                 .put(SystemConfigKey.INSTANCE_ACKNOWLEDGEMENT_NBUCKETS, 10)
                 .build();
@@ -127,13 +128,17 @@ public final class Simulation extends StreamHandler {
     parts.forEach(this::instances);
     simulator.submitTopology(name, config, Topologies.build(parts));
     startMs = System.currentTimeMillis();
-    List<Object> executors =
-        new ArrayList<>((List<?>) field(Simulator.class, simulator, "instanceExecutors"));
-    executors.add(field(Simulator.class, simulator, "streamExecutor"));
-    loopers =
-        executors.stream()
-            .map(one -> (WakeableLooper) field(one.getClass(), one, "looper"))
-            .toList();
+    // With a full queue on both sides of a bolt, the simulator deadlocks. So only spouts are held
+    // back, which is also how Heron's stream managers do it.
+    for (Object one : (List<?>) field(Simulator.class, simulator, "instanceExecutors")) {
+      InstanceExecutor executor = (InstanceExecutor) one;
+      if (parts.stream()
+          .noneMatch(p -> p.isSpout() && p.name().equals(executor.getComponentName()))) {
+        executor.getStreamOutQueue().init(Integer.MAX_VALUE, Integer.MAX_VALUE, 0);
+      }
+    }
+    Object router = field(Simulator.class, simulator, "streamExecutor");
+    looper = (WakeableLooper) field(router.getClass(), router, "looper");
   }
 
   private static Object field(Class<?> type, Object owner, String name) {
@@ -146,9 +151,9 @@ public final class Simulation extends StreamHandler {
     }
   }
 
-  /** Once a queue has been full, the simulator forgets to wake its threads, and stands still. */
+  /** Once a queue has been full, the simulator forgets to wake its router, and stands still. */
   private void wake() {
-    loopers.forEach(WakeableLooper::wakeUp);
+    looper.wakeUp();
   }
 
   /** An update's body has the arguments of that command. */
