@@ -1,6 +1,7 @@
 """Usage: canned_server.py FILE. Answers GET on loopback as a fuzzing seed says, and prints its URL.
 
-tests/fuzz/targets/stand_ins.h has the format. The file is read anew for each request.
+tests/fuzz/targets/stand_ins.h has the format. The file is read anew for each request. Its counters
+stand still from one answer without counters to the next, so that they are all of one moment.
 """
 
 import re
@@ -10,13 +11,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 START_S = time.monotonic() - 200
+age_s = 200
 
 
 def answer(path: str) -> tuple[int, str]:
-    age_s = int(time.monotonic() - START_S)
+    global age_s
     for section in Path(sys.argv[1]).read_text().split("\n@@answer=")[1:]:
         part, _, body = section.partition("\n")
         if part in f"{path}$":
+            if "~" not in body:
+                age_s = int(time.monotonic() - START_S)
             body = re.sub(r"~(\d+)", lambda counter: str(int(counter[1]) * age_s), body)
             return (int(body[:3]), body[4:]) if re.match(r"\d{3} ", body) else (200, body)
     return 404, ""
