@@ -111,3 +111,16 @@ serve heron 's/(820":)"181"/\1"0"/g; s/(820":)"[68]e\+06"/\1"-nan"/g; s/(820":)"
 expect_json "$sized" size "$url"
 serve heron '/"spouts".*"outputs"/ s/.*/{"status":"failure","tracker_version":"0.17.8","message":"no plan"}/'
 expect_error 1 "logicalplan: the Tracker failed: no plan" size "$url"
+
+# Heron's files count a bolt's input twice, and the newest has no end yet.
+files=$scratch/metrics.json
+edit_files() { sed -E "$1" tests/fuzz/seeds/heron/files >"$files"; }
+for edit in '' '$ s/]$//'; do
+    edit_files "$edit"
+    expect_json '.operators[1] | (.rate | near(100; 1e-6)) and (.need | near(0.8; 1e-6))' size "$files"
+done
+edit_files '4 s/"48000000000"/"-1"/'
+expect_error 1 "record 4: __execute-time-ns/default is not a number" size "$files"
+edit_files 's|/lines/default|/other/default|g'
+expect_error 1 'has no metrics of "other", which feeds "split"' size "$files"
+expect_json '.findings[0].subject == "count"' explain examples/heron/words.tar.zst

@@ -14,6 +14,10 @@ START_S = time.monotonic() - 200
 age_s = 200
 
 
+def counted(rate: re.Match[str]) -> str:
+    return str(int(rate[1]) * age_s)
+
+
 def answer(path: str) -> tuple[int, str]:
     global age_s
     for section in Path(sys.argv[1]).read_text().split("\n@@answer=")[1:]:
@@ -21,7 +25,7 @@ def answer(path: str) -> tuple[int, str]:
         if part in f"{path}$":
             if "~" not in body:
                 age_s = int(time.monotonic() - START_S)
-            body = re.sub(r"~(\d+)", lambda counter: str(int(counter[1]) * age_s), body)
+            body = re.sub(r"~(\d+)", counted, body)
             return (int(body[:3]), body[4:]) if re.match(r"\d{3} ", body) else (200, body)
     return 404, ""
 

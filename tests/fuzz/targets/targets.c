@@ -87,7 +87,7 @@ static const Target targets[] = {
     {"xplane", try_protobuf},   {"flow", try_file},      {"etl", try_file},
     {"flink", try_file},        {"ds2", try_file},       {"model", try_model},
     {"packing", try_unpacking}, {"servers", try_server}, {"words", try_words},
-    {"cluster", try_file},
+    {"heron", try_file},        {"cluster", try_file},
 };
 
 const Target *target_named(const char *name) {
