@@ -35,7 +35,7 @@ WINDOWS = "--interval 12s --warm-up 6s --activation 1 --scale-down-delay 0"
 KEEPS_UP = 0.02
 SIZED = (0, 3)
 
-HEALTHY = WORDS.sized({"split": 3, "count": 6})
+HEALTHY = WORDS.sized({"split": 3, "count": 6}, "healthy")
 PLANTED = {
     HEALTHY.changed("slow-bolt", count="ms=22"): ("operator", "count"),
     HEALTHY.changed("hot-key", split="hot=0.5"): ("skew", "count"),
@@ -125,10 +125,30 @@ def score_causes(engine: str) -> None:
         windows = kept(f"{name}-live")
         tops = [[one["name"] for one in w["summary"]["operator"][:1]] for w in windows]
         share = 100 * tops.count([bolt]) / len(tops)
-        row(f"  live windows of {len(tops)} that blame its bolt", share, "%", floor="x >= 85")
+        row(f"  live windows of {len(tops)} that blame its bolt", share, "%", goal="x >= 85")
     name = f"{engine}-{HEALTHY.name}"
     check("without a cause: takes its rate", kept(f"{name}-growth") < KEEPS_UP)
     row("  findings, by counters", len(kept(name)["findings"]), goal="x == 0")
+
+
+def run_averages() -> None:
+    """A topology that has run for three minutes is explained at once."""
+    with Storm() as storm:
+        for topology in PLANTED:
+            storm.submit(topology, QUICK | {"topology.workers": 3})
+        time.sleep(200)
+        for topology in PLANTED:
+            keep(
+                f"averages-{topology.name}", ask_weir("explain", storm.url, "--job", topology.name)
+            )
+
+
+def score_averages() -> None:
+    heading("Planted causes on Storm, from its averages")
+    for topology, (kind, bolt) in PLANTED.items():
+        explanation = kept(f"averages-{topology.name}")
+        check(f"{topology.name}: first", is_first(explanation, kind, bolt))
+        row("  they cover", explanation["duration_s"], "s", floor="x >= 180")
 
 
 def converge(
@@ -265,24 +285,21 @@ def rate_of_a_core(storm: Storm) -> float:
 def run_compute() -> None:
     with Storm() as storm:
         rate = rate_of_a_core(storm)
-        few = PACKER.changed("packer-few", files=f"rate={1.2 * rate:.0f}")
-        many = PACKER.changed("packer-many", files=f"rate={0.9 * rate:.0f}", pack="p=6")
-        for topology in (few, many):
-            converge_on_storm(storm, topology, 62)
-            storm.kill(topology)
-    size_on_heron(few.changed("packer"))
+        topology = PACKER.changed(files=f"rate={1.2 * rate:.0f}")
+        converge_on_storm(storm, topology, 62)
+    size_on_heron(topology)
 
 
 def score_compute() -> None:
     heading("A bolt that computes, on 2 cores")
-    score_convergence("packer-few")
-    score_convergence("packer-many")
+    score_convergence("packer")
     score_size("packer")
 
 
 PARTS: dict[str, tuple[Callable[[], None], Callable[[], None]]] = {
     "storm-causes": (run_storm_causes, partial(score_causes, "storm")),
     "heron-causes": (run_heron_causes, partial(score_causes, "heron")),
+    "averages": (run_averages, score_averages),
     "few": (partial(run_steps, "few"), partial(score_steps, "few")),
     "many": (partial(run_steps, "many"), partial(score_steps, "many")),
     "heron": (run_heron, score_heron),

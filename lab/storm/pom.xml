@@ -24,5 +24,10 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>commons-cli</groupId>
+      <artifactId>commons-cli</artifactId>
+      <version>1.10.0</version>
+    </dependency>
   </dependencies>
 </project>

@@ -60,11 +60,11 @@ ROUTER = Topology(
         "alerts from=inspect/all tasks=6 ms=9 out=0",
     ),
 )
-# A third of the fetches come round again.
+# A third of the fetches come round again. A loop deadlocks if its queues fill, hence `pending`.
 CRAWLER = Topology(
     "crawler",
     (
-        "seeds rate=100",
+        "seeds rate=100 pending=30",
         "fetch from=seeds/shuffle,extract/shuffle/side tasks=12 ms=15",
         "extract from=fetch/shuffle tasks=12 ms=8 side=0.33",
         "index from=extract/fields tasks=12 ms=12 out=0",

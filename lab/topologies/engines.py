@@ -74,6 +74,9 @@ class Storm(Server):
 
     def submit(self, topology: Topology, settings: Mapping[str, object] = QUICK) -> str:
         """Returns the URL of its page."""
+        for most in topology.setting("pending").values():
+            acked = {"topology.acker.executors": 1, "topology.max.spout.pending": int(most)}
+            settings = {**settings, **acked}
         body = f"{json.dumps(settings)}\n{topology.text}"
         http("POST", f"{self.url}/lab/submit/{topology.name}", body)
         listed = get_json(f"{self.url}/api/v1/topology/summary")["topologies"]
