@@ -1,7 +1,7 @@
 """Moving a Timely job's state while it runs. All but the first two parts need the lab's hosts.
 
 Usage: ./dev bench timely_migration [PART...]
-  latency  the worst while half of the state goes to another process. It takes 10 GB of memory
+  latency  the worst while half of the state goes to another process. It takes 3 GB of memory
   rest     the throughput of a keyed operator, beside one without bins
   words, q3, q5, q8  weir autoscale --apply, while the load doubles and halves
   hot      a few words, all on one worker, become most of the input
@@ -25,8 +25,6 @@ from lab import WEIR
 from lab.hosts import Cluster, cluster
 from lab.processes import Together, output, scratch, start, wait_for
 
-ENTRY_BYTES = 256
-BALLAST = "words=29"  # With its length, the count and the key, that makes an entry.
 WORKER_CORES = 0.2
 LOAD = 0.6  # The part of what two workers can take that arrives at first.
 ROUND_S = 0.25  # Many times a host's period, so that its quota shows as a slower core.
@@ -38,14 +36,15 @@ COSTS = {"words": 10, "q3": 400, "q5": 10, "q8": 100}
 _printing = Lock()
 
 
-def keys(megabytes: float) -> str:
-    return f"keys={int(megabytes * 2**20 / ENTRY_BYTES)} fill=1 {BALLAST}"
+def keys(megabytes: int, entry_bytes: int = 256) -> str:
+    """An entry is a key, a count, and the ballast with its length."""
+    return f"keys={megabytes * 2**20 // entry_bytes} fill=1 words={entry_bytes // 8 - 3}"
 
 
 def latency() -> None:
-    def worst_ms(label: str, megabytes: int, batch: str) -> float:
+    def worst_ms(label: str, megabytes: int, pacing: str = "") -> float:
         job = "query=count active=1 rescale=2 rate=100000 round=100 ahead=1000 seconds=300"
-        outcome = Job(2, job, keys(megabytes), f"batch={batch}").finish()
+        outcome = Job(2, job, keys(megabytes), pacing).finish()
         assert outcome.moved
         begin_s, end_s = outcome.moved
         worst = 1000 * outcome.worst_latency_s(begin_s, end_s + 0.1)
@@ -55,27 +54,29 @@ def latency() -> None:
         return worst
 
     heading("The worst latency during a move, at 100,000 records a second")
-    at_once = worst_ms("all at once", 512, "inf")
-    worst_ms("bin by bin", 512, "1")
-    small = worst_ms("by default", 512, "0")
-    large = worst_ms("by default", 5120, "0")
-    row("all at once over the default", at_once / small, "times", "x > 8", goal="x >= 20")
-    row("ten times the state over the default", large / small, "times", "x < 5", goal="x < 1.5")
+    at_once = worst_ms("all at once", 512, "batch=inf")
+    worst_ms("bin by bin", 512, "batch=1")
+    paced = worst_ms("by default", 512)
+    row("all at once over the default", at_once / paced, "times", "x > 8", goal="x >= 20")
+    small, large = worst_ms("by default", 160), worst_ms("by default", 1600)
+    row("with ten times the state", large / small, "times", "x < 5", goal="x < 1.5")
 
 
 def rest() -> None:
-    def loss_row(label: str, job: str, pairs: int) -> None:
-        def throughput(query: str) -> float:
-            outcome = in_threads(2, f"query={query} feeders=2 ahead=4 seconds=0.4", job)
-            return outcome.rounds_per_s()
+    def loss_row(label: str, job: str, pairs: int, floor: str) -> None:
+        def throughput(plain: int) -> float:
+            rounds = "round=10000 fill=1 feeders=2 ahead=4 seconds=0.3"
+            return in_threads(2, rounds, job, f"plain={plain}").rounds_per_s()
 
-        rates = in_turns(pairs, throughput, "plain", "count")
+        rates = in_turns(pairs, throughput, 1, 0)
         loss = median(100 * (1 - keyed / plain) for plain, keyed in rates)
-        row(label, loss, "%", "x < 35", goal="x <= 10")
+        row(label, loss, "%", floor, goal="x <= 10")
+        row("  of so many million records a second", median(one for one, _ in rates) / 100)
 
-    heading("Throughput lost at rest, by an operator that only counts, in rounds of 10,000")
-    loss_row("512 MiB", f"round=10000 {keys(512)}", 5)
-    loss_row("100,000 keys without ballast", "round=10000 fill=1", 7)
+    heading("Throughput lost at rest, on two workers, in rounds of 10,000")
+    loss_row("word count, 100,000 words", "query=words", 9, "x < 20")
+    loss_row("a count of 100,000 integers", "query=count", 9, "x < 45")
+    loss_row("a count of integers, with 512 MiB", f"query=count {keys(512)}", 5, "x < 45")
 
 
 @contextmanager
@@ -144,14 +145,14 @@ def hot(hosts: Cluster) -> None:
 
 
 def disk() -> None:
-    limit_mb, megabytes = 64, 640
-    job = f"query=count active=1 rescale=2 rate=2000 round=20 ahead=1000 {keys(megabytes)}"
+    limit_mb, megabytes = 32, 256
+    job = f"query=count active=1 rescale=2 rate=500 round=10 ahead=1000 {keys(megabytes, 1024)}"
     with cluster(2) as (_, hosts):
         for host in hosts:
             host.limit(memory_mb=limit_mb)
         # /tmp may be in memory.
         folder = timely_lab().with_name("state")
-        outcome = Job(hosts, job, "cache=8e6 seconds=600", shlex.quote(f"store={folder}")).finish()
+        outcome = Job(hosts, job, "cache=4e6 seconds=600", shlex.quote(f"store={folder}")).finish()
     assert outcome.moved
     heading(f"{megabytes} MiB on disk, on two hosts of {limit_mb} MiB; half of it moves")
     row("the move takes", outcome.moved[1] - outcome.moved[0], "s")

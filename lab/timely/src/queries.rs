@@ -8,6 +8,7 @@ use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::vec::{Filter, Map};
 use timely::dataflow::operators::Operator;
 use timely::dataflow::StreamVec;
+use timely::ExchangeData;
 use weir_timely::{Context, Event, InMemory, Keyed, OnDisk, Pool, Side};
 
 use crate::job::{compute, wait};
@@ -74,10 +75,19 @@ fn words<'s>(events: Numbers<'s>, pool: &Pool, settings: &Settings) -> Numbers<'
         false => format!("word{}", digest((event, 1)) % keys),
     };
     let words = events.map(move |event| (word(event), ()));
-    words.keyed(pool, "Count", InMemory::default(), move |cx, count: &mut u64, _| {
+    let mut add = move |time: u64, word: u64, count: &mut u64| {
         pay();
         *count += 1;
-        cx.give(digest((cx.time(), cx.key(), *count)));
+        digest((time, word, *count))
+    };
+    if settings.get("plain") > 0.0 {
+        let mut counts = HashMap::default();
+        return plain(words, move |time, word| {
+            add(time, digest(&word), counts.entry(word).or_default())
+        });
+    }
+    words.keyed(pool, "Count", InMemory::default(), move |cx, count, _| {
+        cx.give(add(*cx.time(), digest(cx.key()), count));
     })
 }
 
@@ -160,10 +170,13 @@ fn add(key: u64, (count, ballast): &mut Tally, words: u64) -> u64 {
     key.wrapping_mul(*count) ^ ballast.last().unwrap_or(&0)
 }
 
-/// What a program would write without weir: one table, and the times in order.
-fn plain(keys: StreamVec<u64, (u64, ())>, words: u64) -> Numbers {
+/// What a program would write without weir: the times in order, and one table in `update`.
+fn plain<K: ExchangeData + Hash>(
+    keys: StreamVec<u64, (K, ())>,
+    mut update: impl FnMut(u64, K) -> u64 + 'static,
+) -> Numbers {
     keys.unary_frontier(Exchange::new(|(key, ())| digest(key)), "Count", move |_, _| {
-        let (mut tallies, mut pending) = (HashMap::default(), BTreeMap::new());
+        let mut pending = BTreeMap::new();
         move |(input, frontier), output| {
             input.for_each(|stamp, batch| {
                 let Some(time) = stamp.retain_least(0) else { return };
@@ -174,9 +187,7 @@ fn plain(keys: StreamVec<u64, (u64, ())>, words: u64) -> Numbers {
                 let (time, batches) = entry.remove();
                 let mut session = output.session(&time);
                 for batch in batches {
-                    let results = batch
-                        .into_iter()
-                        .map(|(key, ())| add(key, tallies.entry(key).or_default(), words));
+                    let results = batch.into_iter().map(|(key, ())| update(*time, key));
                     session.give_container(&mut results.collect());
                 }
             }
@@ -185,16 +196,19 @@ fn plain(keys: StreamVec<u64, (u64, ())>, words: u64) -> Numbers {
 }
 
 /// The first events take the keys in turn, and the later ones at random.
-fn count<'s>(events: Numbers<'s>, pool: Option<&Pool>, settings: &Settings) -> Numbers<'s> {
+fn count<'s>(events: Numbers<'s>, pool: &Pool, settings: &Settings) -> Numbers<'s> {
     let [keys, words, cache] = ["keys", "words", "cache"].map(|key| settings.get(key) as u64);
     let random = move |event| ((digest(event) >> 32) * keys) >> 32;
     let keys = events.map(move |event| (if event < keys { event } else { random(event) }, ()));
     let logic =
         move |cx: &mut Context<_, u64, _>, tally: &mut _, _| cx.give(add(*cx.key(), tally, words));
-    match (pool, settings.text("store")) {
-        (None, _) => plain(keys, words),
-        (Some(pool), "") => keys.keyed(pool, "Count", InMemory::default(), logic),
-        (Some(pool), folder) => {
+    match settings.text("store") {
+        _ if settings.get("plain") > 0.0 => {
+            let mut tallies = HashMap::default();
+            plain(keys, move |_, key| add(key, tallies.entry(key).or_default(), words))
+        }
+        "" => keys.keyed(pool, "Count", InMemory::default(), logic),
+        folder => {
             let store = OnDisk::new(folder, cache as usize).expect("a folder for the state");
             keys.keyed(pool, "Count", store, logic)
         }
@@ -203,8 +217,7 @@ fn count<'s>(events: Numbers<'s>, pool: Option<&Pool>, settings: &Settings) -> N
 
 pub fn build<'s>(events: Numbers<'s>, pool: &Pool, settings: &Settings) -> Numbers<'s> {
     match settings.text("query") {
-        "count" => count(events, Some(pool), settings),
-        "plain" => count(events, None, settings),
+        "count" => count(events, pool, settings),
         "words" => words(pool.spread(events), pool, settings),
         "q3" => q3(pool.spread(events), pool, costly(settings)),
         "q5" => q5(pool.spread(events), pool, costly(settings)),

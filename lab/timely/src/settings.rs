@@ -29,6 +29,7 @@ const DEFAULTS: &[(&str, f64)] = &[
     ("keys", 1e5),
     ("words", 0.0),
     ("fill", 0.0),
+    ("plain", 0.0),
     ("cache", 16e6),
     ("bins", 1024.0),
     ("batch", 0.0),

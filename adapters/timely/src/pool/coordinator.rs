@@ -267,6 +267,14 @@ impl Coordinator {
             let bins = &mut self.bins[steps.operator];
             let step = steps.next(self.config.pacing, bins);
             if step.is_empty() || !operators[steps.operator].announcer.announce(&step) {
+                if steps.has_missed_the_bound() {
+                    let bytes = bins.iter().map(|bin| bin.bytes).sum::<u64>() / bins.len() as u64;
+                    warn(&format!(
+                        "{}: single bins, of about {bytes} bytes, took longer to move than the \
+                         bound; more `bins` would make them smaller",
+                        operators[steps.operator].name
+                    ));
+                }
                 plans.pop_front();
                 continue;
             }

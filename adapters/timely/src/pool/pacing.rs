@@ -10,6 +10,7 @@ use super::Move;
 const AIM: f64 = 0.4;
 /// From one step to the next. Above 2, so that one bin can grow into two that are a little larger.
 const MOST_GROWTH: f64 = 2.5;
+const FEWEST_TO_JUDGE: usize = 16;
 
 /// How many bins move at a time.
 #[derive(Clone, Copy, Debug)]
@@ -34,12 +35,15 @@ pub struct Steps {
     awaited: BTreeMap<usize, (usize, f64)>,
     /// The most that the latest step has cost a receiver.
     pub cost: Duration,
+    /// The arrivals so far, and those of them that took longer than the bound.
+    arrivals: usize,
+    late: usize,
 }
 
 impl Steps {
     pub fn new(operator: usize, moves: Vec<Move>) -> Self {
         let (budgets, awaited) = Default::default();
-        Self { operator, moves, budgets, awaited, cost: Duration::ZERO }
+        Self { operator, moves, budgets, awaited, cost: Duration::ZERO, arrivals: 0, late: 0 }
     }
 
     pub fn is_under_way(&self) -> bool {
@@ -48,6 +52,11 @@ impl Steps {
 
     pub fn bins_left(&self) -> usize {
         self.moves.len()
+    }
+
+    /// A step that is late makes the next smaller, so most are late only if single bins are.
+    pub fn has_missed_the_bound(&self) -> bool {
+        self.arrivals >= FEWEST_TO_JUDGE && 2 * self.late > self.arrivals
     }
 
     /// Empty when the plan is done.
@@ -81,6 +90,8 @@ impl Steps {
         if let (Some((from, bytes)), Pacing::Within(bound)) =
             (self.awaited.remove(&receiver), pacing)
         {
+            self.arrivals += 1;
+            self.late += usize::from(cost > bound);
             let room = AIM * bound.as_secs_f64() / cost.as_secs_f64();
             self.budgets.insert((from, receiver), bytes * room.min(MOST_GROWTH));
         }
@@ -91,8 +102,8 @@ impl Steps {
 mod tests {
     use super::*;
 
-    /// The costs of the steps, if a bin takes `cost(move)`.
-    fn run(pacing: Pacing, cost: impl Fn(&Move) -> Duration) -> Vec<Duration> {
+    /// The costs of the steps, if a bin takes `cost(move)`, and whether they have missed the bound.
+    fn run(pacing: Pacing, cost: impl Fn(&Move) -> Duration) -> (Vec<Duration>, bool) {
         let bins = vec![Bin { bytes: 1 << 20, ..Bin::default() }; 600];
         let moves = (0..600).map(|bin| Move { bin, from: 0, to: 1 + bin / 300 }).collect();
         let (mut steps, mut costs) = (Steps::new(0, moves), Vec::new());
@@ -104,12 +115,12 @@ mod tests {
             assert!(!steps.is_under_way());
             costs.push(steps.cost);
         }
-        costs
+        (costs, steps.has_missed_the_bound())
     }
 
     #[test]
     fn fixed_batches() {
-        let count = |pacing| run(pacing, |_| Duration::from_millis(1)).len();
+        let count = |pacing| run(pacing, |_| Duration::from_millis(1)).0.len();
         assert_eq!(
             [Pacing::AllAtOnce, Pacing::Batches(7), Pacing::Batches(1)].map(count),
             [1, 86, 600]
@@ -120,7 +131,16 @@ mod tests {
     fn a_cheap_neighbour_does_not_set_the_batch_for_a_dear_one() {
         let bound = Duration::from_millis(10);
         let cost = |one: &Move| Duration::from_micros(if one.to == 1 { 1 } else { 300 });
-        let costs = run(Pacing::Within(bound), cost);
+        let (costs, _) = run(Pacing::Within(bound), cost);
         assert!(costs.len() < 50 && costs.iter().all(|cost| *cost < bound));
+    }
+
+    #[test]
+    fn large_bins_miss_the_bound_but_a_few_stalls_do_not() {
+        let pacing = Pacing::Within(Duration::from_millis(10));
+        assert!(run(pacing, |_| Duration::from_millis(11)).1);
+        assert!(
+            !run(pacing, |one| Duration::from_millis(if one.bin % 50 == 0 { 99 } else { 1 })).1
+        );
     }
 }
