@@ -19,7 +19,7 @@ from subprocess import PIPE
 from threading import Lock
 from typing import Any
 
-from bench.support.harness import check, choose, finish, heading, in_turns, row
+from bench.support.harness import check, choose, finish, heading, in_turns, row, say
 from bench.support.timely import Job, Outcome, in_threads, timely_lab
 from lab import WEIR
 from lab.hosts import Cluster, cluster
@@ -112,7 +112,7 @@ def under_weir(hosts: Cluster, job: str) -> tuple[Outcome, list[Any]]:
 
 def steps_of(entries: list[Any]) -> list[int]:
     acts = (entry for entry in entries if entry["action"] in ("rescale", "rollback"))
-    return [entry["operators"][0]["to"] for entry in acts]
+    return [entry["operators"][0]["recommended"] for entry in acts]
 
 
 def autoscale(query: str, hosts: Cluster) -> None:
@@ -121,6 +121,8 @@ def autoscale(query: str, hosts: Cluster) -> None:
     is_exact = outcome.is_exact(job)
     with _printing:
         heading(f"{query} computes on hosts of {WORKER_CORES} cores: from 2 to {steps_of(entries)}")
+        for entry in entries:
+            say(f"  {entry['action']}: {entry['reason']}")
         check("it goes to 4 and back, in one step each", steps_of(entries) == [4, 2])
         check(f"all {outcome.results:,} results are exact", is_exact)
         row("the worst latency at the end", outcome.worst_latency_s(END_S - 2, END_S), "s", "x < 1")

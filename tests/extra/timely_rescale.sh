@@ -40,7 +40,7 @@ wait "$job"
 
 # One worker has 120% of what it can take. Bin by bin, a move takes many seconds.
 counting="query=words rate=2400 round=12 ahead=4"
-start_job "-w 4 $counting active=1 cost=500 batch=1 seconds=35 token=open-sesame"
+start_job "-w 4 $counting active=1 cost=500 bins=1024 batch=1 seconds=35 token=open-sesame"
 expect_error 1 "401" show "$url"
 answers 401 --request PUT "http${url#tcp}/active/2" || fail "it needs no token"
 echo open-sesame >"$scratch/token"

@@ -31,7 +31,7 @@ const DEFAULTS: &[(&str, f64)] = &[
     ("fill", 0.0),
     ("plain", 0.0),
     ("cache", 16e6),
-    ("bins", 1024.0),
+    ("bins", 4096.0),
     ("batch", 0.0),
     ("rebalance", 1.0),
     ("rescale", 0.0),

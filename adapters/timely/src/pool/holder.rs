@@ -7,7 +7,6 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::Hash;
-use std::marker::PhantomData;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -21,15 +20,13 @@ use timely::progress::operate::FrontierInterest;
 use timely::progress::Timestamp;
 use timely::ExchangeData;
 
-use super::member::{Channel, Member, OperatorReport, Surveyed};
+use super::bins::Bins;
+use super::member::{Channel, Member};
 use super::router::{earliest, Routed};
-use super::timers::Timers;
-use super::{bin_of, Context, Event, Move, Store};
+use super::{Context, Event, Move, Store};
 
 /// After this, the other operators get a turn before the next time is begun.
 const LONGEST_TURN: Duration = Duration::from_millis(2);
-/// Events that cost more than this are timed one by one. The others are taken to cost the same.
-const DEAR_EVENT_S: f64 = 3e-6;
 /// How often a receiver looks for its bins, to learn how long they are on the wire.
 const POLL: Duration = Duration::from_micros(250);
 
@@ -53,69 +50,6 @@ struct Arrival {
     /// Until the last bin was there. Time that this worker gave to other work is left out.
     transit: Duration,
     unpacking: Duration,
-}
-
-/// One worker's part of an operator's state, and what it has cost since the last survey.
-struct Bins<T, K, S, B> {
-    store: B,
-    timers: Timers<T, K>,
-    /// Events, or their nanoseconds if `are_dear`.
-    weights: Vec<u64>,
-    are_dear: bool,
-    events: u64,
-    busy: Duration,
-    state: PhantomData<S>,
-}
-
-impl<T: Timestamp, K: Hash + Eq, S, B: Store<K, S>> Surveyed for Bins<T, K, S, B> {
-    fn survey(&mut self, wants_sizes: bool) -> OperatorReport {
-        let busy_s = std::mem::take(&mut self.busy).as_secs_f64();
-        let events = std::mem::take(&mut self.events);
-        let unit_s = busy_s / self.weights.iter().sum::<u64>().max(1) as f64;
-        let weights = self.weights.iter_mut().map(std::mem::take).enumerate();
-        let loads = weights.filter(|(_, weight)| *weight > 0);
-        let loads_s = loads.map(|(bin, weight)| (bin, weight as f64 * unit_s)).collect();
-        self.are_dear = busy_s > DEAR_EVENT_S * events as f64;
-        let size =
-            |bin| self.store.bytes(bin) + (self.timers.count(bin) * size_of::<(T, K)>()) as u64;
-        let bins = (0..self.weights.len()).filter(|_| wants_sizes);
-        let sizes = bins.map(|bin| (bin, size(bin))).filter(|(_, bytes)| *bytes > 0).collect();
-        OperatorReport { events, loads_s, sizes, cache: self.store.cache() }
-    }
-}
-
-impl<T: Timestamp, K: Hash + Eq, S, B: Store<K, S>> Bins<T, K, S, B> {
-    #[inline]
-    fn apply<V, O>(
-        &mut self,
-        time: &T,
-        events: impl ExactSizeIterator<Item = (K, Event<V>)>,
-        output: &mut Vec<O>,
-        logic: &mut impl FnMut(&mut Context<T, K, O>, &mut S, Event<V>),
-    ) {
-        let (start, mut wakes) = (Instant::now(), Vec::new());
-        let mut last = start;
-        self.events += events.len() as u64;
-        for (key, event) in events {
-            let bin = bin_of(&key, self.weights.len());
-            self.store.update(bin, key, |key, state| {
-                let mut context = Context { key, time, output, wakes: &mut wakes, keeps: true };
-                logic(&mut context, state, event);
-                context.keeps
-            });
-            self.weights[bin] += match self.are_dear {
-                true => {
-                    let before = std::mem::replace(&mut last, Instant::now());
-                    (last - before).as_nanos() as u64
-                }
-                false => 1,
-            };
-        }
-        for (time, key) in wakes {
-            self.timers.add(bin_of(&key, self.weights.len()), time, key);
-        }
-        self.busy += start.elapsed();
-    }
 }
 
 /// Carries bins to and from the other workers.
@@ -211,7 +145,7 @@ pub fn build<'scope, T, K, V, S: 'static, O: 'static>(
     Routed { records, moves, route, announcer }: Routed<'scope, T, (K, V)>,
     member: &Rc<Member>,
     name: &str,
-    mut store: impl Store<K, S>,
+    store: impl Store<K, S>,
     mut logic: impl FnMut(&mut Context<T, K, O>, &mut S, Event<V>) + 'static,
 ) -> StreamVec<'scope, T, O>
 where
@@ -221,7 +155,7 @@ where
 {
     let (scope, worker) = (records.scope(), records.scope().index());
     let mut builder = OperatorBuilder::new(name.to_owned(), scope);
-    let by_owner = Exchange::new(move |(key, _): &(K, V)| route.owner_of(key));
+    let by_owner = Exchange::new(move |_: &(K, V)| route.next_owner());
     let mut input = builder.new_input(records, by_owner);
     let mut moves_in = builder.new_input(moves, Pipeline);
     (0..2).for_each(|input| builder.set_notify_for(input, FrontierInterest::IfCapability));
@@ -231,16 +165,7 @@ where
     let channel = Channel::new(scope.worker(), address);
     let mut courier = Courier { worker, channel, steps: VecDeque::new(), arrival: None };
 
-    store.open(member.bins);
-    let bins = Rc::new(RefCell::new(Bins {
-        store,
-        timers: Timers::new(member.bins),
-        weights: vec![0; member.bins],
-        are_dear: false,
-        events: 0,
-        busy: Duration::ZERO,
-        state: PhantomData,
-    }));
+    let bins = Rc::new(RefCell::new(Bins::new(store, member.bins)));
     let seat = member.enrol(name, Rc::<RefCell<_>>::downgrade(&bins), announcer);
     let (mut right, mut pending) = (None, BTreeMap::<T, Vec<Vec<(K, V)>>>::new());
     let mut results = Vec::new();
@@ -275,13 +200,12 @@ where
                     results.clear();
                 };
                 for batch in pending.remove(&time).into_iter().flatten() {
-                    let events = batch.into_iter().map(|(key, value)| (key, Event::Record(value)));
-                    bins.apply(&time, events, &mut results, &mut logic);
+                    bins.apply(&time, batch, Event::Record, &mut results, &mut logic);
                     emit(&mut results);
                 }
                 while let Some(keys) = bins.timers.pop(&time) {
-                    let events = keys.into_iter().map(|key| (key, Event::Timer));
-                    bins.apply(&time, events, &mut results, &mut logic);
+                    let batch = keys.into_iter().map(|key| (key, ())).collect();
+                    bins.apply(&time, batch, |()| Event::Timer, &mut results, &mut logic);
                 }
                 emit(&mut results);
                 if !courier.exchange(&time, bins, seat.member()) {

@@ -6,6 +6,7 @@
 //! the bins. The `coordinator` on worker 0 surveys their loads, asks `placement` where they should
 //! be, and moves them in the steps that `pacing` cuts. `control` is what weir talks to.
 
+mod bins;
 mod control;
 mod coordinator;
 #[cfg(feature = "disk")]
@@ -63,7 +64,7 @@ pub struct PoolConfig {
     pub name: String,
     /// How many workers are active at first. By default all.
     pub active: usize,
-    /// Into how many pieces each operator's state is cut, up to 65,536. By default 1,024.
+    /// Into how many pieces each operator's state is cut, up to 65,536. By default 4,096.
     pub bins: usize,
     /// How many bins move at a time. By default as many as delay a record by less than 10 ms.
     pub pacing: Pacing,
@@ -81,7 +82,7 @@ impl Default for PoolConfig {
         Self {
             name: program.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             active: usize::MAX,
-            bins: 1024,
+            bins: 4096,
             pacing: Pacing::Within(Duration::from_millis(10)),
             rebalances: true,
             listen: String::new(),

@@ -48,16 +48,21 @@ pub struct Routed<'scope, T: Timestamp, D> {
     pub announcer: Rc<Announcer>,
 }
 
-/// The owners at the time of the records that are being sent. Timely partitions a batch within the
-/// call that gives it, so the router need not copy the records to add their destinations.
-#[derive(Clone)]
-pub struct Route(Rc<RefCell<Owners>>);
+/// The destinations of the batch that is being sent, the last first. Timely partitions a batch in
+/// order, within the call that gives it, so the router need not copy the records to add them.
+#[derive(Clone, Default)]
+pub struct Route(Rc<RefCell<Vec<u32>>>);
 
 impl Route {
+    fn set<K: Hash, V>(&self, batch: &[(K, V)], owners: &[u32]) {
+        let mut route = self.0.borrow_mut();
+        route.clear();
+        route.extend(batch.iter().rev().map(|(key, _)| owners[bin_of(key, owners.len())]));
+    }
+
     #[inline]
-    pub fn owner_of<K: Hash>(&self, key: &K) -> u64 {
-        let owners = self.0.borrow();
-        owners[bin_of(key, owners.len())].into()
+    pub fn next_owner(&self) -> u64 {
+        self.0.borrow_mut().pop().expect("Timely partitions a batch as it is given").into()
     }
 }
 
@@ -92,28 +97,28 @@ pub fn earliest<T: Timestamp>(frontier: &MutableAntichain<T>) -> Option<T> {
     frontier.frontier().first().cloned()
 }
 
-pub fn build<'scope, T: Timestamp + TotalOrder, D: 'static>(
-    records: StreamVec<'scope, T, D>,
+pub fn build<'scope, T: Timestamp + TotalOrder, K: Hash + 'static, V: 'static>(
+    records: StreamVec<'scope, T, (K, V)>,
     member: &Member,
     name: &str,
-) -> Routed<'scope, T, D> {
+) -> Routed<'scope, T, (K, V)> {
     let scope = records.scope();
     let (announced, moves) = scope.feedback::<Vec<Move>>(Default::default());
     let moves = moves.broadcast();
     let mut builder = OperatorBuilder::new(format!("{name} (route)"), scope);
     let mut input = builder.new_input(records, Pipeline);
-    let (mut output, records) = builder.new_output::<Vec<D>>();
+    let (mut output, records) = builder.new_output::<Vec<(K, V)>>();
     // These two connect to nothing, so that Timely sees no cycle.
     let mut moves_in = builder.new_input_connection(moves.clone(), Pipeline, []);
     let (mut moves_out, announcements) = builder.new_output_connection::<Vec<Move>, _>([]);
     let router = scope.activator_for(builder.operator_info().address);
     let announcer = Rc::new(Announcer { moves: RefCell::new(Some(Vec::new())), router });
     let first: Owners = first_owners(member.bins, member.active.get()).map(|w| w as u32).collect();
-    let route = Route(Rc::new(RefCell::new(Rc::clone(&first))));
+    let route = Route::default();
     let routed = Routed { records, moves, route: route.clone(), announcer: Rc::clone(&announcer) };
 
     let mut history = History { first, later: VecDeque::new() };
-    let mut held = BTreeMap::<T, (Capability<T>, Vec<Vec<D>>)>::new();
+    let mut held = BTreeMap::<T, (Capability<T>, Vec<Vec<(K, V)>>)>::new();
     let is_first = scope.index() == 0;
     builder.build(move |mut capabilities| {
         let mut right_to_announce = capabilities.pop().filter(|_| is_first);
@@ -131,10 +136,12 @@ pub fn build<'scope, T: Timestamp + TotalOrder, D: 'static>(
                 batches.push(std::mem::take(batch));
             });
             while let Some(entry) = held.first_entry().filter(|entry| is_known(entry.key())) {
-                let (time, mut batches) = entry.remove();
-                route.0.replace(history.at(&time));
-                let mut output = output.activate();
-                batches.iter_mut().for_each(|batch| output.give(&time, batch));
+                let (time, batches) = entry.remove();
+                let (owners, mut output) = (history.at(&time), output.activate());
+                for mut batch in batches {
+                    route.set(&batch, &owners);
+                    output.give(&time, &mut batch);
+                }
             }
             let oldest = held.keys().next().into_iter().chain(&frontier).min();
             oldest.into_iter().for_each(|time| history.forget_before(time));

@@ -18,6 +18,12 @@ pub trait Store<K, S>: 'static {
     fn open(&mut self, bins: usize);
     /// Lends a key's state, or a default one, to `change`, and keeps it if that returns true.
     fn update(&mut self, bin: usize, key: K, change: impl FnOnce(&K, &mut S) -> bool);
+    /// A hint that these keys, in these bins, are updated next.
+    fn prefetch<'a>(&self, _keys: impl Iterator<Item = (usize, &'a K)>)
+    where
+        K: 'a,
+    {
+    }
     /// Leaves the bin empty.
     fn take(&mut self, bin: usize) -> Self::Parcel;
     /// Fills a bin that is empty.
@@ -71,6 +77,14 @@ impl<K: ExchangeData + Hash + Eq, S: ExchangeData + Default> Store<K, S> for InM
             (true, Some(new)) => drop(states.insert(key, new)),
             (false, None) => drop(states.remove(&key)),
             _ => {}
+        }
+    }
+
+    /// Freeing a key after each update keeps the processor from waiting for several cache misses at
+    /// once. Other keys are faster without this pass.
+    fn prefetch<'a>(&self, keys: impl Iterator<Item = (usize, &'a K)>) {
+        if std::mem::needs_drop::<K>() {
+            std::hint::black_box(keys.filter(|(bin, key)| self.0[*bin].contains_key(key)).count());
         }
     }
 
