@@ -115,14 +115,19 @@ def steps_of(entries: list[Any]) -> list[int]:
     return [entry["operators"][0]["recommended"] for entry in acts]
 
 
+def say_decisions(entries: list[Any]) -> None:
+    for entry in entries:
+        busy = "".join(f"{one.get('utilization') or 0:.0%}" for one in entry["operators"])
+        say(f"  {busy:>4} {entry['action']}: {entry['reason']}")
+
+
 def autoscale(query: str, hosts: Cluster) -> None:
     job = at_load(hosts, f"query={query} compute=1 cost={COSTS[query]}", LOAD)
     outcome, entries = under_weir(hosts, f"{job} double={DOUBLE_S} halve={HALVE_S} seconds={END_S}")
     is_exact = outcome.is_exact(job)
     with _printing:
         heading(f"{query} computes on hosts of {WORKER_CORES} cores: from 2 to {steps_of(entries)}")
-        for entry in entries:
-            say(f"  {entry['action']}: {entry['reason']}")
+        say_decisions(entries)
         check("it goes to 4 and back, in one step each", steps_of(entries) == [4, 2])
         check(f"all {outcome.results:,} results are exact", is_exact)
         row("the worst latency at the end", outcome.worst_latency_s(END_S - 2, END_S), "s", "x < 1")
@@ -138,6 +143,7 @@ def hot(hosts: Cluster) -> None:
     is_exact = outcome.is_exact(job)
     with _printing:
         heading("Hot bins, on two active workers of four")
+        say_decisions(entries)
         share = 100 * ROUND_S
         row("of its rate, if bins stay", share * left.rounds_per_s(heat_s + 1), "%", "x < 90")
         row("of its rate, at the end", share * outcome.rounds_per_s(end_s - 4), "%", "x > 97")
