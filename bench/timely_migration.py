@@ -1,8 +1,9 @@
-"""Moving a Timely job's state while it runs. All but the first two parts need the lab's hosts.
+"""Moving a Timely job's state while it runs. All but the first three parts need the lab's hosts.
 
 Usage: ./dev bench timely_migration [PART...]
   latency  the worst while half of the state goes to another process. It takes 3 GB of memory
   rest     the throughput of a keyed operator, beside one without bins
+  cache    a job with its state on disk, run again with the cache that weir asks for
   words, q3, q5, q8  weir autoscale --apply, while the load doubles and halves
   hot      a few words, all on one worker, become most of the input
   disk     a job with much more state than memory
@@ -19,8 +20,8 @@ from subprocess import PIPE
 from threading import Lock
 from typing import Any
 
-from bench.support.harness import check, choose, finish, heading, in_turns, row, say
-from bench.support.timely import Job, Outcome, in_threads, timely_lab
+from bench.support.harness import ask_weir, check, choose, finish, heading, in_turns, row, say
+from bench.support.timely import Job, Outcome, free_addresses, in_threads, timely_lab
 from lab import WEIR
 from lab.hosts import Cluster, cluster
 from lab.processes import Together, output, scratch, start, wait_for
@@ -77,6 +78,30 @@ def rest() -> None:
     loss_row("word count, 100,000 words", "query=words", 9, "x < 20")
     loss_row("a count of 100,000 integers", "query=count", 9, "x < 45")
     loss_row("a count of integers, with 512 MiB", f"query=count {keys(512)}", 5, "x < 45")
+
+
+def on_disk(cache_bytes: float) -> str:
+    # /tmp may be in memory.
+    return shlex.join([f"store={timely_lab().with_name('state')}", f"cache={cache_bytes}"])
+
+
+def cache() -> None:
+    megabytes, address = 32, free_addresses(1)[0]
+    job = f"query=count round=100 ahead=2 {keys(megabytes, 1024)}"
+    running = Job(1, job, on_disk(2e6), f"seconds=8 listen=tcp://{address}")
+
+    def is_filled() -> bool:
+        status = json.loads(output("curl --silent", f"{address}/status", ok=(0, 7)) or "{}")
+        return bool(status.get("cache") and status["cache"]["state_bytes"] >= megabytes * 2**20)
+
+    wait_for(100, "the state to fill", is_filled)
+    (count,) = ask_weir("size", f"tcp://{address}", "--rate 1M/s", ok=(0, 3))["operators"]
+    before = 100 * running.finish().rounds_per_s()
+    heading(f"{megabytes} MiB on disk, behind a cache of 2 MB")
+    row("the cache that weir asks for", count.get("cache_bytes", 0) / 1e6, "MB", "x > 34")
+    after = 100 * in_threads(1, job, on_disk(count["cache_bytes"]), "seconds=4").rounds_per_s(1)
+    row("the gain that it expects", count["true_rate_per_instance"] / before, "times")
+    row("the gain of a rerun", after / before, "times", "x > 1.1")
 
 
 @contextmanager
@@ -158,9 +183,7 @@ def disk() -> None:
     with cluster(2) as (_, hosts):
         for host in hosts:
             host.limit(memory_mb=limit_mb)
-        # /tmp may be in memory.
-        folder = timely_lab().with_name("state")
-        outcome = Job(hosts, job, "cache=4e6 seconds=600", shlex.quote(f"store={folder}")).finish()
+        outcome = Job(hosts, job, on_disk(4e6), "seconds=600").finish()
     assert outcome.moved
     heading(f"{megabytes} MiB on disk, on two hosts of {limit_mb} MiB; half of it moves")
     row("the move takes", outcome.moved[1] - outcome.moved[0], "s")
@@ -169,7 +192,7 @@ def disk() -> None:
 
 
 def main(named: list[str]) -> None:
-    alone: dict[str, Callable[[], None]] = {"latency": latency, "rest": rest, "disk": disk}
+    alone = {part.__name__: part for part in (latency, rest, cache, disk)}
     on_hosts: dict[str, Callable[[Cluster], None]] = {q: partial(autoscale, q) for q in COSTS}
     on_hosts["hot"] = hot
     parts = choose([*alone, *on_hosts], named)

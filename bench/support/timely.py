@@ -54,7 +54,7 @@ def in_threads(workers: int, *job: Words) -> Outcome:
     return Outcome(**json.loads(output(timely_lab(), "-w", workers, *job)))
 
 
-def _free_addresses(count: int) -> list[str]:
+def free_addresses(count: int) -> list[str]:
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
     addresses = [f"127.0.0.1:{one.getsockname()[1]}" for one in sockets]
     for one in sockets:
@@ -68,7 +68,7 @@ class Job:
     def __init__(self, hosts: int | Sequence[Host], *job: Words) -> None:
         self.folder = Path(mkdtemp(dir=scratch()))
         if isinstance(hosts, int):
-            addresses, entries = _free_addresses(hosts), [""] * hosts
+            addresses, entries = free_addresses(hosts), [""] * hosts
         else:
             addresses = [f"{host.address}:2101" for host in hosts]
             entries = [host.enter for host in hosts]
