@@ -65,8 +65,8 @@ class Yarn:
         manager = _daemon(self._cluster.switch, "ResourceManager", self._settings | settings)
 
         def has_all() -> bool:
-            nodes = json.loads(self.ask("nodes") or "{}").get("nodes", {}).get("node", [])
-            return len(nodes) == len(self._cluster.hosts)
+            nodes = json.loads(self.ask("nodes") or "{}").get("nodes") or {}
+            return len(nodes.get("node", [])) == len(self._cluster.hosts)
 
         wait_for(180, "the NodeManagers", has_all)
         return manager
