@@ -80,7 +80,7 @@ static bool parse(const Command *command, int argc, char **argv, Invocation *inv
     }
     bool takes_one = !strpbrk(command->operands, " .[");
     /* All that runs on a cluster is asked about together. */
-    while (takes_one && invocation->has_cluster && invocation->source_count > 1) {
+    while (invocation->has_cluster && invocation->source_count > 1) {
         if (!weir_options_set(invocation->options, "with", invocation->sources[1], error))
             return false;
         invocation->sources[1] = invocation->sources[0];

@@ -102,10 +102,31 @@ expect_json '.applications[0] | .name == "sort-records" and .response_time_s > 1
 expect_json '.applications[2].response_time_s > .applications[2].recorded_s * 1.3' predict examples/cluster/logs --hosts 2
 expect_json '.applications | map(.name) | index("orders") != null' predict "${example[@]}" examples/flows/orders.yaml
 
+# What a real Kubernetes printed. Two of its seven nodes take no pods, and others' pods take room.
+nodes=tests/fixtures/cluster/kubernetes.json.zst
+expect_json '[.hosts[] | [.cores, .slots]] == [[15.89, 15.89], [15.89, 14.947], [15.89, 14.341], [8, 6.427], [8, 6.522]]' show $nodes
+expect_status 0 show $nodes
+cp "$scratch/out" "$scratch/shown.yaml"
+for file in $nodes "$scratch/shown.yaml"; do
+    expect_json '(.hosts | length) == 5 and all(.applications[]; .wait_s == 0)' predict "$logs" --cluster "$file"
+done
+
 expect_error 2 'describes hosts' predict examples/cluster/cluster.yaml
 expect_error 2 'not the trace format' predict tests/fixtures/traces/bazel.json --cluster "$hosts"
 expect_error 2 '--cores is for' predict "${example[@]}" --cores 4
 expect_error 2 'takes one SOURCE' predict "$logs" "$logs"
+
+# A server replays all its sources together, and again when the hosts change.
+cluster 'count: 6'
+start_server serve "$logs/app-0" "$logs/app-1" --cluster "$hosts" --refresh 100ms
+times='.cluster.applications | map(.response_time_s | round)'
+eventually serves sources/0 "$times == [100, 100]"
+eventually serves 'sources/0/what-if?hosts=2' "$times == [100, 190]"
+eventually status_is 400 '/api/v1/sources/0/what-if?lose=w-7'
+cluster 'count: 6, speed: 2'
+eventually serves sources/0 "$times == [50, 50]"
+stop_server
+expect_json "$times == [50, 50, 50]" report "$logs" --cluster "$hosts"
 
 # A token that names no server goes to only one, however the others are given.
 start_server serve "$logs/app-0"

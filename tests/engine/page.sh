@@ -7,5 +7,6 @@ node web/test/checks.js
 node web/test/reports.js
 node web/test/one_run.js
 node web/test/many_runs.js
+node web/test/cluster.js
 node web/test/served.js
 node web/test/health.js

@@ -331,6 +331,42 @@ export interface Costs {
   worst_backlog: Maybe;
 }
 
+/** Mean slots in each step of time. */
+export type SlotHistory = Record<"held" | "lacking" | "capacity", number[]>;
+
+export interface SharedCluster {
+  source: string;
+  cluster: {
+    origin_s: Maybe;
+    applications: {
+      id: string;
+      name: string;
+      arrival_s: number;
+      recorded_s: Maybe;
+      response_time_s: Maybe;
+      low_s: Maybe;
+      high_s: Maybe;
+      wait_s: Maybe;
+      alone_s: Maybe;
+      deadline_s: Maybe;
+      misses_deadline: boolean;
+    }[];
+    jobs: unknown[];
+    hosts: {
+      name: string;
+      rack: string | null;
+      cpu: number;
+      slots: Maybe;
+      memory: Maybe;
+      link: Maybe;
+      lost_s: Maybe;
+    }[];
+    slots_over_time: { step_s: number; before: SlotHistory; after: SlotHistory };
+    warnings: string[];
+  };
+  prose: { cluster: Prose };
+}
+
 export interface Entry {
   time_s: number;
   action: string;

@@ -1,5 +1,6 @@
 /** With data inside, the page is a report. Without, it is live. */
-import type { Folder, Report } from "./data";
+import { clusterSheet } from "./cluster";
+import type { Folder, Report, SharedCluster } from "./data";
 import { folderSheet } from "./folder/sheet";
 import { Frame } from "./frame";
 import { LivePage } from "./live";
@@ -18,7 +19,8 @@ async function unpack(text: string): Promise<unknown> {
   return new Response(stream).json();
 }
 
-function fileSheet(data: Report | Folder): Sheet {
+function fileSheet(data: Report | Folder | SharedCluster): Sheet {
+  if ("cluster" in data) return clusterSheet(data);
   if (!("fleet" in data)) return reportSheet(data);
   const label = "Applications";
   const report = data.reports?.find(
@@ -30,7 +32,7 @@ function fileSheet(data: Report | Folder): Sheet {
 
 async function start(frame: Frame): Promise<void> {
   const text = document.getElementById("data")?.textContent;
-  const data = text ? ((await unpack(text)) as Report | Folder) : undefined;
+  const data = text ? ((await unpack(text)) as Report | Folder | SharedCluster) : undefined;
   if (data) {
     frame.sheet = () => fileSheet(data);
     return watchRoute(() => frame.draw());

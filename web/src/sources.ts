@@ -1,6 +1,16 @@
 /** From the route to the sheet of one of a server's sources, or to their list. */
+import { clusterSheet } from "./cluster";
 import { comparison, diffSheet } from "./compare";
-import type { Difference, Folder, LiveJob, LiveTrace, Report, Source, WhatIf } from "./data";
+import type {
+  Difference,
+  Folder,
+  LiveJob,
+  LiveTrace,
+  Report,
+  SharedCluster,
+  Source,
+  WhatIf,
+} from "./data";
 import { type Child, el, note, table } from "./dom";
 import { folderSheet } from "./folder/sheet";
 import { counted } from "./format";
@@ -107,13 +117,18 @@ function sheetOf(server: Server, source: Listed): Sheet {
       diffSheet,
     );
   const piece = pick(PIECE_KEYS);
-  return whenAnswered(source, ask<Report | Folder>(application ? "/report" : ""), (data) =>
-    "fleet" in data
-      ? folderSheet(data, source.name)
-      : reportSheet(data, {
-          piece: queryOf(piece) ? ask<Report>("/report", piece) : undefined,
-          whatIf: (values) => ask<WhatIf>("/what-if", { ...piece, ...values }),
-        }),
+  return whenAnswered(
+    source,
+    ask<Report | Folder | SharedCluster>(application ? "/report" : ""),
+    (data) =>
+      "cluster" in data
+        ? clusterSheet(data, (values) => ask("/what-if", values))
+        : "fleet" in data
+          ? folderSheet(data, source.name)
+          : reportSheet(data, {
+              piece: queryOf(piece) ? ask<Report>("/report", piece) : undefined,
+              whatIf: (values) => ask<WhatIf>("/what-if", { ...piece, ...values }),
+            }),
   );
 }
 

@@ -70,7 +70,7 @@ bool application_start(Arena *arena, const Run *run, Application *application) {
                                  .recorded_link_bytes_per_s = NAN};
     if (run->has_hosted_driver && run_executor_cores(run))
         application->driver =
-            (Footprint){fmax(run->settings.of[SETTING_DRIVER_CORES].value, 1), driver_bytes(run)};
+            (Allotment){fmax(run->settings.of[SETTING_DRIVER_CORES].value, 1), driver_bytes(run)};
     uint32_t max = (uint32_t)CLAMP(executors_asked_for(application), 1, LIMIT_CORES);
     application->max_executors = max;
     application->rules = rules ? *rules

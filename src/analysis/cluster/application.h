@@ -8,7 +8,7 @@
 /* What a scheduler hands out. */
 typedef struct {
     double slots, bytes;
-} Footprint;
+} Allotment;
 
 /* Times are those on a whole core of speed 1. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     const char *source;
     Replay replay;
     Workload workload;
-    Footprint executor, driver; /* a driver outside the cluster asks for nothing */
+    Allotment executor, driver; /* a driver outside the cluster asks for nothing */
     uint32_t executor_slots, max_executors;
     Allocation rules;
     bool is_elastic; /* under dynamic allocation */

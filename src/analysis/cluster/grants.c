@@ -8,15 +8,15 @@ enum {
     MAX_PASSED_OVER = 64 /* applications with no room, in the search for one that has some */
 };
 
-static Footprint rounded(const Cluster *cluster, Footprint request) {
+static Allotment rounded(const Cluster *cluster, Allotment request) {
     double step = cluster->memory_step_bytes;
-    return (Footprint){request.slots, step > 0 ? ceil(request.bytes / step) * step : request.bytes};
+    return (Allotment){request.slots, step > 0 ? ceil(request.bytes / step) * step : request.bytes};
 }
 
-Footprint executor_request(const Cluster *cluster, const Application *application) {
+Allotment executor_request(const Cluster *cluster, const Application *application) {
     const Run *run = application->run;
     const Setting *of = run->settings.of;
-    Footprint request = rounded(cluster, application->executor);
+    Allotment request = rounded(cluster, application->executor);
     /* With no size set, a standalone executor or a local driver takes what its host has. */
     if (run_executor_cores(run) &&
         (of[SETTING_EXECUTOR_CORES].text || of[SETTING_MAX_CORES].is_lacking))
@@ -29,10 +29,10 @@ Footprint executor_request(const Cluster *cluster, const Application *applicatio
     return request;
 }
 
-static bool fits_a_host(const Cluster *cluster, Footprint request) {
+static bool fits_a_host(const Cluster *cluster, Allotment request) {
     for (const HostType *type = cluster->types.items;
          type < cluster->types.items + cluster->types.count; type++)
-        if (type->count && request_fits(request, (Footprint){type->slots, type->memory_bytes}))
+        if (type->count && request_fits(request, (Allotment){type->slots, type->memory_bytes}))
             return true;
     return false;
 }
@@ -128,7 +128,7 @@ static bool grant_one(Sharing *sharing, uint32_t id, bool is_overtaking) {
     Tenant *tenant = &sharing->tenants[id];
     Resident *resident = tenant->resident;
     const QueueState *queue = queue_of(sharing, id);
-    Footprint request =
+    Allotment request =
         resident ? tenant->executor
                  : rounded(sharing->scenario.list->cluster, application_of(sharing, id)->driver);
     if ((!resident && is_overtaking) ||

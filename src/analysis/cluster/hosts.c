@@ -39,7 +39,7 @@ size_t host_list_lose(HostList *list, const char *name, int64_t time_ns) {
     return count;
 }
 
-static Vacancy vacancy_of(const HostType *type, Footprint free) {
+static Vacancy vacancy_of(const HostType *type, Allotment free) {
     double slots = free.slots / type->slots;
     return (Vacancy){slots + (isnan(type->memory_bytes) ? slots : free.bytes / type->memory_bytes),
                      free};
@@ -68,7 +68,7 @@ bool vacancies_start(Arena *arena, const HostList *list, Vacancies *vacancies) {
         first += type->count;
         for (size_t i = 0; tree && i < type->count; i++)
             tree[leaves + i] =
-                vacancy_of(type, (Footprint){type->slots, fmin(type->memory_bytes, INFINITY)});
+                vacancy_of(type, (Allotment){type->slots, fmin(type->memory_bytes, INFINITY)});
         for (size_t node = leaves; tree && --node > 0;)
             join_children(tree, node);
     }
@@ -80,17 +80,17 @@ static size_t type_of(const Vacancies *vacancies, uint32_t host) {
                     vacancies->list->cluster->types.items);
 }
 
-Footprint vacancies_of(const Vacancies *vacancies, uint32_t host) {
+Allotment vacancies_of(const Vacancies *vacancies, uint32_t host) {
     size_t type = type_of(vacancies, host);
     return vacancies->trees[type][vacancies->leaves[type] + host - vacancies->first_hosts[type]]
         .free;
 }
 
-static Footprint changed(Footprint free, Footprint request, int sign) {
-    return (Footprint){free.slots + sign * request.slots, free.bytes + sign * request.bytes};
+static Allotment changed(Allotment free, Allotment request, int sign) {
+    return (Allotment){free.slots + sign * request.slots, free.bytes + sign * request.bytes};
 }
 
-void vacancies_change(Vacancies *vacancies, uint32_t host, Footprint request, int sign) {
+void vacancies_change(Vacancies *vacancies, uint32_t host, Allotment request, int sign) {
     size_t type = type_of(vacancies, host);
     size_t node = vacancies->leaves[type] + host - vacancies->first_hosts[type];
     Vacancy *tree = vacancies->trees[type];
@@ -101,7 +101,7 @@ void vacancies_change(Vacancies *vacancies, uint32_t host, Footprint request, in
 }
 
 /* The freest leaf that has room, or 0. The freer child is tried first. */
-static size_t search_tree(const Vacancy *tree, size_t leaves, Footprint request,
+static size_t search_tree(const Vacancy *tree, size_t leaves, Allotment request,
                           bool prefers_last) {
     size_t stack[64] = {1}, depth = 1, best = 0;
     while (depth) {
@@ -121,7 +121,7 @@ static size_t search_tree(const Vacancy *tree, size_t leaves, Footprint request,
     return best;
 }
 
-uint32_t vacancies_find(const Vacancies *vacancies, Footprint request) {
+uint32_t vacancies_find(const Vacancies *vacancies, Allotment request) {
     const Cluster *cluster = vacancies->list->cluster;
     uint32_t host = NO_ID;
     double most = -INFINITY;

@@ -30,7 +30,7 @@ size_t host_list_lose(HostList *list, const char *name, int64_t time_ns);
 
 typedef struct {
     double freedom; /* the free parts of slots and memory, added up */
-    Footprint free;
+    Allotment free;
 } Vacancy;
 
 /* For each type a tree, whose nodes hold the most of each that any host below has. */
@@ -42,12 +42,12 @@ typedef struct {
 } Vacancies;
 
 bool vacancies_start(Arena *arena, const HostList *list, Vacancies *vacancies);
-Footprint vacancies_of(const Vacancies *vacancies, uint32_t host);
+Allotment vacancies_of(const Vacancies *vacancies, uint32_t host);
 /* `sign` is 1 to give the room back, and -1 to take it. */
-void vacancies_change(Vacancies *vacancies, uint32_t host, Footprint request, int sign);
+void vacancies_change(Vacancies *vacancies, uint32_t host, Allotment request, int sign);
 /* The host that would be left emptiest, or NO_ID. */
-uint32_t vacancies_find(const Vacancies *vacancies, Footprint request);
+uint32_t vacancies_find(const Vacancies *vacancies, Allotment request);
 
-static inline bool request_fits(Footprint request, Footprint room) {
+static inline bool request_fits(Allotment request, Allotment room) {
     return request.slots <= room.slots + 1e-9 && !(request.bytes > room.bytes);
 }

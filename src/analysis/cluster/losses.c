@@ -108,7 +108,7 @@ void lose_hosts(Sharing *sharing) {
         sharing->is_lost[host] = list->hosts.items[host].lost_ns <= sharing->now_ns;
         /* More than its leases can give back. */
         if (sharing->is_lost[host] && !was_lost[host])
-            vacancies_change(&sharing->vacancies, host, (Footprint){LIMIT_CORES, 0}, -1);
+            vacancies_change(&sharing->vacancies, host, (Allotment){LIMIT_CORES, 0}, -1);
     }
     for (uint32_t id = 0; was_lost && id < sharing->scenario.submissions.count; id++) {
         if (!sharing->tenants[id].resident || sharing->tenants[id].resident->is_leaving)

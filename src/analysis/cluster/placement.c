@@ -138,7 +138,7 @@ static double free_slots(const Placer *placer, uint32_t id) {
         return 0;
     if (!placer->job->takes_slots)
         return INFINITY;
-    Footprint held = placer->standing.held[id];
+    Allotment held = placer->standing.held[id];
     double by_memory = (host->type->memory_bytes - held.bytes) / placer->job->slot_bytes;
     return MAX(floor(fmin(host->type->slots - held.slots, by_memory) + 1e-9), 0);
 }
@@ -323,7 +323,7 @@ Placement *place_streams(Arena *arena, const HostList *list, StreamJobs jobs, Pl
                          StandingLoad *standing) {
     Arena scratch = {0};
     Placement *placements = ARENA_NEW(arena, Placement, jobs.count);
-    *standing = (StandingLoad){ARENA_NEW(arena, Footprint, list->hosts.count),
+    *standing = (StandingLoad){ARENA_NEW(arena, Allotment, list->hosts.count),
                                ARENA_NEW(arena, double, resource_count(list))};
     Placer placer = {&scratch,
                      list,

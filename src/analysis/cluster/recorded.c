@@ -12,7 +12,7 @@
 typedef struct {
     int64_t added_ns, released_ns; /* first, for SORT_INTERVALS */
     int64_t granted_ns, ready_ns;
-    Footprint request;
+    Allotment request;
     uint32_t application, executor;
     bool has_queued;
 } Stay;
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     ARRAY(Stay) stays;
-    Footprint peak;
+    Allotment peak;
     const HostType *type;
     Progress progress;
 } RecordedHost;
@@ -66,17 +66,17 @@ static void add_stays(Recording *recording, uint32_t id) {
     arena_release(scratch, firsts);
 }
 
-static void hold(Footprint *held, Footprint request, int sign) {
+static void hold(Allotment *held, Allotment request, int sign) {
     held->slots += sign * request.slots;
     held->bytes += sign * request.bytes;
 }
 
 /* Finds the peak. Where an executor could not have had room in `room` before another left, it was
  * granted then. */
-static void sweep_stays(Arena *scratch, RecordedHost *host, Footprint room) {
+static void sweep_stays(Arena *scratch, RecordedHost *host, Allotment room) {
     Heap present = {0};
     IdArray gone = {0};
-    Footprint held = {0};
+    Allotment held = {0};
     for (uint32_t i = 0; i < host->stays.count; i++) {
         Stay *stays = host->stays.items, *stay = &stays[i];
         while (present.count && present.items[0].key <= stay->added_ns &&
@@ -85,8 +85,8 @@ static void sweep_stays(Arena *scratch, RecordedHost *host, Footprint room) {
         hold(&held, stay->request, 1);
         heap_push(scratch, &present, stay->released_ns, i);
         host->peak =
-            (Footprint){MAX(host->peak.slots, held.slots), MAX(host->peak.bytes, held.bytes)};
-        Footprint before = held;
+            (Allotment){MAX(host->peak.slots, held.slots), MAX(host->peak.bytes, held.bytes)};
+        Allotment before = held;
         for (size_t k = gone.count; room.slots > 0 && k-- > 0;) {
             const Stay *other = &stays[gone.items[k]];
             if (other->released_ns <= stay->granted_ns)
@@ -108,7 +108,7 @@ static bool gather(Recording *recording) {
     for (size_t i = 0; i < recording->hosts.count && !scratch->exhausted; i++) {
         RecordedHost *host = &recording->hosts.items[i];
         if (host->stays.count && SORT_INTERVALS(scratch, host->stays))
-            sweep_stays(scratch, host, (Footprint){0});
+            sweep_stays(scratch, host, (Allotment){0});
     }
     return !scratch->exhausted;
 }
@@ -119,7 +119,7 @@ bool recorded_cluster(Arena *arena, Applications applications, Cluster *cluster)
     *cluster = (Cluster){0};
     bool is_gathered = gather(&recording);
     for (uint32_t i = 0; is_gathered && i < recording.hosts.count; i++) {
-        Footprint peak = recording.hosts.items[i].peak;
+        Allotment peak = recording.hosts.items[i].peak;
         if (peak.slots == 0)
             continue;
         HostType *type = cluster_add_host(

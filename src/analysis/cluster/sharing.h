@@ -51,7 +51,7 @@ static inline size_t resource_count(const HostList *list) {
 
 /* What streaming jobs take for as long as the replay lasts. */
 typedef struct {
-    Footprint *held; /* by host */
+    Allotment *held; /* by host */
     double *loads;   /* by resource: the part of it */
 } StandingLoad;
 
@@ -68,7 +68,7 @@ typedef struct {
 /* An executor or a driver on a host. */
 typedef struct {
     int64_t start_ns, end_ns; /* NEVER_NS while it lasts */
-    Footprint request;
+    Allotment request;
     uint32_t submission, host;
     uint32_t executor; /* in its application's pool; NO_ID for a driver */
 } Lease;
@@ -102,6 +102,6 @@ typedef struct {
 /* False if memory runs out. */
 bool shared_replay(Arena *arena, SharedScenario scenario, SharedOutcome *outcome);
 /* What the scheduler of that cluster would hand out for one of its executors. */
-Footprint executor_request(const Cluster *cluster, const Application *application);
+Allotment executor_request(const Cluster *cluster, const Application *application);
 /* Whether its executor and its driver would each fit on an empty host. */
 bool application_fits(const Cluster *cluster, const Application *application);

@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     Resident *resident; /* NULL before it starts and after it has left */
-    Footprint executor;
+    Allotment executor;
     int64_t arrival_ns;
     uint32_t driver_lease;
     uint32_t granted, lacking; /* executors */

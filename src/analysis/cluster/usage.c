@@ -28,17 +28,17 @@ void slot_history_fill(const CaseOutcome *outcome, int64_t step_ns, SlotHistory 
 }
 
 typedef struct {
-    Footprint held;
+    Allotment held;
     int64_t since_ns;
 } HostTally;
 
 /* A host is full when the smallest executor of the replay would not fit. */
-static Footprint smallest_executor(const SharedOutcome *shared) {
-    Footprint smallest = {INFINITY, INFINITY};
+static Allotment smallest_executor(const SharedOutcome *shared) {
+    Allotment smallest = {INFINITY, INFINITY};
     for (size_t i = 0; i < shared->leases.count; i++) {
         const Lease *lease = &shared->leases.items[i];
         if (lease->executor != NO_ID)
-            smallest = (Footprint){MIN(smallest.slots, lease->request.slots),
+            smallest = (Allotment){MIN(smallest.slots, lease->request.slots),
                                    MIN(smallest.bytes, lease->request.bytes)};
     }
     return smallest;
@@ -56,18 +56,18 @@ bool hosts_sum_up(const CaseOutcome *outcome, HostOutlook *hosts) {
     bool is_sorted = tallies && changes && sort_keyed(&scratch, changes, count);
     for (size_t i = 0; i < outcome->list.hosts.count; i++) {
         const HostType *type = outcome->list.hosts.items[i].type;
-        Footprint held = outcome->standing.held[i];
+        Allotment held = outcome->standing.held[i];
         hosts[i] = (HostOutlook){held.slots / type->slots, held.bytes / type->memory_bytes, 0};
     }
-    Footprint smallest = smallest_executor(shared);
+    Allotment smallest = smallest_executor(shared);
     for (size_t i = 0; is_sorted && i < count; i++) {
         const Lease *lease = &shared->leases.items[changes[i].id / 2];
         const HostType *type = outcome->list.hosts.items[lease->host].type;
         HostTally *tally = &tallies[lease->host];
         double passed_ns = (double)(changes[i].key - tally->since_ns),
                sign = changes[i].id % 2 ? -1 : 1;
-        Footprint standing = outcome->standing.held[lease->host];
-        Footprint room = {type->slots - standing.slots - tally->held.slots,
+        Allotment standing = outcome->standing.held[lease->host];
+        Allotment room = {type->slots - standing.slots - tally->held.slots,
                           type->memory_bytes - standing.bytes - tally->held.bytes};
         hosts[lease->host].slots +=
             tally->held.slots / type->slots * passed_ns / (double)MAX(shared->end_ns, 1);

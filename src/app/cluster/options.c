@@ -29,7 +29,7 @@ static bool option_load(Arena *arena, Slice value, void *target, Error *error) {
            (*(double *)target <= 100 || error_set(error, "must be at most 100"));
 }
 
-#define FOR_SHARED (FOR_PREDICT | FOR_SIZE)
+#define FOR_SHARED (FOR_WHAT_IF | FOR_SERVE)
 
 /* clang-format off */
 const OptionGroup cluster_options = {"A cluster", (const Option[]){

@@ -1,5 +1,7 @@
 #include "app/web/reader.h"
 
+#include "app/cluster/workload.h"
+#include "app/cluster_question.h"
 #include "app/job.h"
 #include "app/web/report.h"
 #include "base/digest.h"
@@ -112,6 +114,45 @@ static bool read_whole(ServedReader *reader, const ReadOrder *order, const Optio
     return is_loaded;
 }
 
+static uint64_t with_stamp(uint64_t stamp, const char *location) {
+    uint64_t own = location ? stamp_of_location(location) : 1;
+    return stamp == NO_STAMP || own == NO_STAMP ? NO_STAMP : digest_bytes(stamp, &own, sizeof own);
+}
+
+static uint64_t stamp_of_cluster(const char *source, const Options *options) {
+    const ClusterOptions *asked = &options->cluster;
+    /* With --since, time alone changes which logs count. */
+    uint64_t stamp = with_stamp(options->since || asked->additions.count ? NO_STAMP : 1, source);
+    for (size_t i = 0; i < asked->sources.count; i++)
+        stamp = with_stamp(stamp, asked->sources.items[i]);
+    return with_stamp(with_stamp(stamp, asked->path), asked->recorded_path);
+}
+
+/* One new log can change every other application's time, so all is replayed again. */
+static bool read_cluster(ServedReader *reader, const ReadOrder *order, const Options *options,
+                         LoadedSource *loaded, Error *error) {
+    const char *inputs[] = {order->source, options->cluster.path, options->cluster.recorded_path};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (inputs[i] && is_stream_of_bytes(inputs[i]))
+            return error_usage(error, "%s: a pipe can be read only once; save it to a file",
+                               inputs[i]);
+    bool is_whole = order->kind == ASK_SOURCE;
+    loaded->stamp = is_whole ? stamp_of_cluster(order->source, options) : order->stamp;
+    if (is_whole && order->stamp && loaded->stamp == order->stamp)
+        return true;
+    uint64_t digest = digest_text(0, order->source);
+    if (is_whole || !reader->last_job || digest != reader->last_job_digest) {
+        job_free(reader->last_job);
+        reader->last_job_digest = digest;
+        reader->last_job = workload_open(order->source, reader->options, error);
+    }
+    bool is_loaded = reader->last_job &&
+                     write_body(report_write_cluster, reader->last_job, options, loaded, error);
+    if (is_loaded && loaded->stamp == NO_STAMP)
+        loaded->stamp = digest_text(0, loaded->body->tag);
+    return is_loaded;
+}
+
 static Job *open_piece(const char *source, const Options *options, Error *error) {
     Arena scratch = {0};
     Job *job = NULL;
@@ -162,9 +203,15 @@ bool served_read(void *context, const ReadOrder *order, LoadedSource *loaded, Er
     if (is_read) {
         options->window_s = 0;    /* it is the follower's */
         options->given.count = 0; /* what is idle here may be for another source */
-        is_read = order->kind == ASK_SOURCE ? read_whole(reader, order, options, loaded, error)
-                  : order->kind == ASK_DIFF ? compare(order, options, loaded, error)
-                                            : answer_order(reader, order, options, loaded, error);
+        if (asks_about_cluster(reader->options))
+            is_read = read_cluster(reader, order, options, loaded, error);
+        else if (asks_about_cluster(options))
+            is_read = error_usage(error, "to ask about a cluster, start weir serve with --cluster");
+        else
+            is_read = order->kind == ASK_SOURCE ? read_whole(reader, order, options, loaded, error)
+                      : order->kind == ASK_DIFF
+                          ? compare(order, options, loaded, error)
+                          : answer_order(reader, order, options, loaded, error);
     }
     options_free(options);
     return is_read;

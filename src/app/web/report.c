@@ -322,5 +322,6 @@ bool report_job(const Job *job, const Options *options, weir_output output, FILE
                 Error *error) {
     Usage usage = {job->source, EXPLAINING | PREDICTING | SIZING, choose_methods(job, options)};
     return options_check_aloud(options, usage, error) &&
-           report_deliver(report_write_one, job, options, output, file, error);
+           report_deliver(usage.made & PREDICT_SHARED ? report_write_cluster : report_write_one,
+                          job, options, output, file, error);
 }

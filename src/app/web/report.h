@@ -20,6 +20,8 @@ typedef bool ReportWriter(JsonWriter *json, const void *subject, const Options *
 ReportWriter report_write_one;
 /* Its subject is a Job too. It writes only the answers of predict and size. */
 ReportWriter report_write_what_if;
+/* Its subject is a Job too, and its options ask about a cluster. */
+ReportWriter report_write_cluster;
 /* Its subject is two pointers to jobs, the earlier first. */
 ReportWriter report_write_diff;
 /* Its subject is a survey's Answer. It writes the table without any report. */

@@ -1,5 +1,6 @@
 /* Each live source has a thread. The caller's thread reads the others, as the cache asks. */
 
+#include "app/cluster_question.h"
 #include "app/listen.h"
 #include "app/safeguards.h"
 #include "app/stream/autoscale.h"
@@ -131,8 +132,9 @@ static void *attend(void *context) {
 }
 
 static bool is_live(const Origin *origin) {
-    return origin->server->options->follows || http_is_url(origin->source) ||
-           is_tcp_url(origin->source);
+    const Options *options = origin->server->options;
+    return !asks_about_cluster(options) &&
+           (options->follows || http_is_url(origin->source) || is_tcp_url(origin->source));
 }
 
 static bool add_origin(Arena *arena, ServeState *server, const char *source, Origin *origin) {

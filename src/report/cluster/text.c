@@ -189,7 +189,7 @@ static void write_misfits(Page *page, const ClusterOutlook *outlook, const Keyed
     for (size_t row = 0; row < MIN(outlook->after->submissions.count, MAX_NAMED); row++) {
         const Application *application =
             outlook->after->submissions.items[order[row].id].application;
-        Footprint executor = executor_request(cluster, application);
+        Allotment executor = executor_request(cluster, application);
         if (!application_fits(cluster, application))
             page_paragraph(
                 page, TONE_PLAIN,

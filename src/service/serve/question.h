@@ -16,7 +16,7 @@ typedef enum {
 /* The flags that a question may set. None names a file or a server. Those of a piece come first. */
 enum {
     PIECE_FLAG_COUNT = 5,
-    QUESTION_FLAG_COUNT = 12
+    QUESTION_FLAG_COUNT = 17
 };
 
 extern const char *const question_flags[QUESTION_FLAG_COUNT];
