@@ -76,6 +76,15 @@ void arena_release(Arena *arena, void *memory) {
     free(block);
 }
 
+void arena_adopt(Arena *arena, Arena *other) {
+    for (ArenaBlock *block = other->blocks, *next; block; block = next) {
+        next = block->next;
+        link_block(arena, block);
+    }
+    arena->exhausted |= other->exhausted;
+    *other = (Arena){0};
+}
+
 void arena_free(Arena *arena) {
     ArenaBlock *block = arena->blocks;
     *arena = (Arena){0};

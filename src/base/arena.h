@@ -22,6 +22,8 @@ void *arena_allocate(Arena *arena, size_t count, size_t size);
 void *arena_resize(Arena *arena, void *memory, size_t count, size_t size);
 /* Frees one allocation early. Accepts NULL; not for strings. */
 void arena_release(Arena *arena, void *memory);
+/* Takes over all that `other` owns, and leaves that ready for use. */
+void arena_adopt(Arena *arena, Arena *other);
 /* Frees everything and leaves the arena ready for use. */
 void arena_free(Arena *arena);
 

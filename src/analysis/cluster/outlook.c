@@ -1,5 +1,7 @@
 #include "analysis/cluster/outlook.h"
 
+#include "base/threads.h"
+
 #include <math.h>
 
 /* The scenario has only its last three members set. */
@@ -24,6 +26,20 @@ static bool replay_with(Arena *arena, const ClusterCase *one, SharedScenario sce
 
 bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome) {
     return replay_with(arena, one, (SharedScenario){.lean = lean}, outcome);
+}
+
+static bool replay_some(void *replays, size_t first, size_t end) {
+    bool is_replayed = true;
+    for (CaseReplay *own = (CaseReplay *)replays + first; is_replayed && first++ < end; own++)
+        is_replayed = replay_with(&own->arena, own->one, own->scenario, &own->outcome);
+    return is_replayed;
+}
+
+bool cases_replay(Arena *arena, CaseReplay *replays, size_t count) {
+    bool is_replayed = run_shared(count, replays->one->threads, replay_some, replays);
+    for (size_t i = 0; i < count; i++)
+        arena_adopt(arena, &replays[i].arena);
+    return is_replayed;
 }
 
 double case_misfit(Arena *arena, const ClusterCase *one, const CaseOutcome *outcome) {
@@ -64,35 +80,41 @@ static void note_likely(ClusterOutlook *outlook) {
 
 /* Slower tasks can reorder the queue to an application's gain, so either lean may give either end.
  */
-static bool note_replay(ClusterOutlook *outlook, SharedScenario scenario) {
-    bool takes_turns = scenario.takes_turns;
-    Arena scratch = {0};
-    CaseOutcome outcome;
-    const ClusterCase *after = outlook->after;
-    bool is_replayed = replay_with(&scratch, after, scenario, &outcome);
-    for (size_t i = 0; is_replayed && i < after->submissions.count; i++) {
+static void note_replay(ClusterOutlook *outlook, const CaseReplay *replay) {
+    bool takes_turns = replay->scenario.takes_turns;
+    const CaseOutcome *outcome = &replay->outcome;
+    for (size_t i = 0; i < outlook->after->submissions.count; i++) {
         ApplicationOutlook *own = &outlook->applications[i];
-        double time_s = outcome.shared.outcomes[i].response_s;
+        double time_s = outcome->shared.outcomes[i].response_s;
         own->alone_s = takes_turns ? time_s : own->alone_s;
         own->low_s = takes_turns ? own->low_s : MIN(own->low_s, time_s);
         own->high_s = takes_turns ? own->high_s : MAX(own->high_s, time_s);
     }
-    for (size_t i = 0; is_replayed && i < after->streams.count; i++) {
-        outlook->streams[i].low = MIN(outlook->streams[i].low, outcome.placements[i].factor);
-        outlook->streams[i].high = MAX(outlook->streams[i].high, outcome.placements[i].factor);
+    for (size_t i = 0; i < outlook->after->streams.count; i++) {
+        outlook->streams[i].low = MIN(outlook->streams[i].low, outcome->placements[i].factor);
+        outlook->streams[i].high = MAX(outlook->streams[i].high, outcome->placements[i].factor);
     }
-    arena_free(&scratch);
-    return is_replayed;
 }
 
-/* Nobody chooses among hosts that are equally free. That matters where they differ in other ways.
- */
-static bool note_leans(ClusterOutlook *outlook) {
-    int orders = outlook->after->cluster.types.count > 1 || outlook->after->losses.count ? 2 : 1;
-    for (int order = 0; order < orders; order++)
-        if (!note_replay(outlook, (SharedScenario){.lean = LEAN_HOPEFUL, .prefers_last = order}) ||
-            !note_replay(outlook, (SharedScenario){.lean = LEAN_CAUTIOUS, .prefers_last = order}))
-            return false;
+static bool replay_all(Arena *arena, ClusterOutlook *outlook) {
+    const ClusterCase *after = outlook->after;
+    CaseReplay replays[] = {{.one = outlook->before},
+                            {.one = after},
+                            {after, .scenario = {.lean = LEAN_HOPEFUL}},
+                            {after, .scenario = {.lean = LEAN_CAUTIOUS}},
+                            {after, .scenario = {.takes_turns = true}},
+                            {after, .scenario = {.lean = LEAN_HOPEFUL, .prefers_last = true}},
+                            {after, .scenario = {.lean = LEAN_CAUTIOUS, .prefers_last = true}}};
+    /* Nobody chooses among equally free hosts. That matters where they differ otherwise. */
+    bool hosts_differ = after->cluster.types.count > 1 || after->losses.count;
+    size_t count = COUNT_OF(replays) - (hosts_differ ? 0 : 2);
+    if (!cases_replay(arena, replays, count))
+        return false;
+    outlook->recorded = replays[0].outcome;
+    outlook->likely = replays[1].outcome;
+    note_likely(outlook);
+    for (size_t i = 2; i < count; i++)
+        note_replay(outlook, &replays[i]);
     return true;
 }
 
@@ -126,15 +148,12 @@ bool outlook_make(Arena *arena, const ClusterCase *before, const ClusterCase *af
         .applications = ARENA_NEW(arena, ApplicationOutlook, after->submissions.count),
         .streams = ARENA_NEW(arena, StreamOutlook, after->streams.count),
         .hosts = ARENA_NEW(arena, HostOutlook, cluster_host_count(&after->cluster))};
-    if (arena->exhausted || !case_replay(arena, before, LEAN_LIKELY, &outlook->recorded) ||
-        !case_replay(arena, after, LEAN_LIKELY, &outlook->likely))
+    if (arena->exhausted || !replay_all(arena, outlook))
         return false;
-    note_likely(outlook);
     outlook->step_ns =
         MAX(outlook->recorded.shared.end_ns, outlook->likely.shared.end_ns) / TIMELINE_STEPS + 1;
     slot_history_fill(&outlook->recorded, outlook->step_ns, &outlook->history_before);
     slot_history_fill(&outlook->likely, outlook->step_ns, &outlook->history_after);
-    return note_leans(outlook) && note_replay(outlook, (SharedScenario){.takes_turns = true}) &&
-           finish_ranges(outlook) && hosts_sum_up(&outlook->likely, outlook->hosts) &&
+    return finish_ranges(outlook) && hosts_sum_up(&outlook->likely, outlook->hosts) &&
            blame_delays(outlook);
 }

@@ -15,6 +15,7 @@ typedef struct {
     StreamJobs streams;
     double data_scale;
     bool places_streams; /* at their best, rather than as their engine would */
+    unsigned threads;    /* for its replays */
 } ClusterCase;
 
 /* It refers to its case. */
@@ -25,7 +26,16 @@ typedef struct {
     SharedOutcome shared;
 } CaseOutcome;
 
-/* These return false if memory runs out. */
+/* The caller sets the case, and the last three members of the scenario. */
+typedef struct {
+    const ClusterCase *one;
+    SharedScenario scenario;
+    CaseOutcome outcome;
+    Arena arena;
+} CaseReplay;
+
+/* These return false if memory runs out. The first replays side by side. */
+bool cases_replay(Arena *arena, CaseReplay *replays, size_t count);
 bool case_replay(Arena *arena, const ClusterCase *one, Lean lean, CaseOutcome *outcome);
 
 /* By what part of their recorded times its replay misses them, at the median. NaN if it has no

@@ -116,7 +116,7 @@ static void submit(CaseMaker *maker, ClusterCase *one, const Application *applic
  * are replayed better there than on the hosts that they name. */
 static bool choose_recorded(CaseMaker *maker, StreamJobs streams) {
     ClusterCase *inferred = &maker->content->before, filed = *inferred;
-    CaseOutcome own, other;
+    CaseReplay replays[] = {{.one = inferred}, {.one = &filed}};
     Arena scratch = {0};
     filed.cluster = maker->hardware;
     filed.streams = streams;
@@ -124,13 +124,12 @@ static bool choose_recorded(CaseMaker *maker, StreamJobs streams) {
     bool is_replayed = !maker->arena->exhausted;
     if (is_replayed)
         apply_rules(maker, &filed, false);
-    is_replayed = is_replayed && case_replay(&scratch, inferred, LEAN_LIKELY, &own) &&
-                  case_replay(&scratch, &filed, LEAN_LIKELY, &other);
+    is_replayed = is_replayed && cases_replay(&scratch, replays, COUNT_OF(replays));
     double lead_s = 0;
     for (size_t i = 0; is_replayed && i < filed.submissions.count; i++) {
         double recorded_s = submission_recorded_s(&filed.submissions.items[i]);
-        lead_s += fabs(own.shared.outcomes[i].response_s - recorded_s) -
-                  fabs(other.shared.outcomes[i].response_s - recorded_s);
+        lead_s += fabs(replays[0].outcome.shared.outcomes[i].response_s - recorded_s) -
+                  fabs(replays[1].outcome.shared.outcomes[i].response_s - recorded_s);
     }
     if (lead_s > 0)
         *inferred = filed;
@@ -148,7 +147,8 @@ static bool make_recorded_case(CaseMaker *maker, Tenants *tenants) {
     }
     maker->span = (Period){seconds_of(origin_ns), seconds_of(end_ns)};
     maker->content->origin_s = applications.count ? maker->span.start_s : NAN;
-    *before = (ClusterCase){maker->hardware, .data_scale = 1};
+    *before =
+        (ClusterCase){maker->hardware, .data_scale = 1, .threads = options_threads(maker->options)};
     for (size_t i = 0; i < applications.count; i++)
         submit(maker, before, applications.items[i],
                run_arrival_ns(applications.items[i]->run) - origin_ns);
@@ -265,6 +265,7 @@ static bool make_asked_case(CaseMaker *maker, const Tenants *tenants) {
         after->cluster = cluster_copy(maker->arena, &maker->content->before.cluster);
     if (!after->cluster.types.count)
         return error_usage(maker->error, "only Spark's logs name their hosts; give --cluster FILE");
+    after->threads = options_threads(maker->options);
     after->data_scale = maker->options->data_scale > 0 ? maker->options->data_scale : 1;
     copy_load(maker, tenants->streams, asked->load > 0 ? asked->load : 1);
     if (!change_hosts(maker->arena, asked, &after->cluster, maker->error) ||
