@@ -1,6 +1,5 @@
 """YARN's ResourceManager on the switch of the lab's hosts, and a NodeManager on each host."""
 
-import json
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -63,12 +62,8 @@ class Yarn:
     def manage(self, settings: Settings) -> Server:
         """Starts a ResourceManager, and returns it once it knows all nodes."""
         manager = _daemon(self._cluster.switch, "ResourceManager", self._settings | settings)
-
-        def has_all() -> bool:
-            nodes = json.loads(self.ask("nodes") or "{}").get("nodes") or {}
-            return len(nodes.get("node", [])) == len(self._cluster.hosts)
-
-        wait_for(180, "the NodeManagers", has_all)
+        count = len(self._cluster.hosts)
+        wait_for(180, "the NodeManagers", lambda: self.ask("nodes").count("nodeHostName") == count)
         return manager
 
     def ask(self, *paths: str) -> str:
