@@ -121,6 +121,8 @@ for edit in '' '$ s/]$//'; do
 done
 edit_files '4 s/"48000000000"/"-1"/'
 expect_error 1 "record 4: __execute-time-ns/default is not a number" size "$files"
+edit_files 's/000,/,/'
+expect_error 1 'record 1: its "timestamp" is not in milliseconds' size "$files"
 edit_files 's|/lines/default|/other/default|g'
 expect_error 1 'has no metrics of "other", which feeds "split"' size "$files"
 expect_json '.findings[0].subject == "count"' explain examples/heron/words.tar.zst

@@ -93,6 +93,8 @@ static bool read_record(FileReader *reader, const JsonNode *record, Error *error
     Report report = {.time_s = node_amount(record, "timestamp") / 1000};
     if (!metrics || metrics->kind != NODE_OBJECT || !(report.time_s < 1e11))
         return error_set(error, "has no \"metrics\" or no \"timestamp\"");
+    if (report.time_s < 1e8)
+        return error_set(error, "its \"timestamp\" is not in milliseconds since 1970");
     if (slice_starts_with(source, "__") || !is_of_its_task(metrics))
         return true;
     const char *slash = slice_find_last(source, "/");
