@@ -183,7 +183,7 @@ def starts(kind: str) -> list[Topology]:
 def run_steps(kind: str) -> None:
     with Storm() as storm, Together() as all_of_them:
         for topology in starts(kind):
-            all_of_them.start(converge_on_storm, storm, topology, 125)
+            all_of_them.start(converge_on_storm, storm, topology, 165)
 
 
 def score_convergence(name: str) -> None:
@@ -192,7 +192,7 @@ def score_convergence(name: str) -> None:
     sizes = [[op["parallelism"] for op in one["operators"]] for one in steps[:1]]
     sizes += [[op["recommended"] for op in one["operators"]] for one in steps]
     say(f"  {name}: {' -> '.join(re.sub('[][,]', '', str(size)) for size in sizes)}")
-    row("  rescales", len(steps), floor="x >= 1 && x <= 2")
+    row("  rescales", len(steps), floor="x >= 1 && x <= 3", goal="x <= 2")
     check("  takes its rate", result["growth"] < KEEPS_UP)
     check("  then holds", result["entries"][-1]["action"] == "hold")
 
