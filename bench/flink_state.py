@@ -2,15 +2,15 @@
 
 Each job starts on one slot, overloaded. It runs again with the memory and the parallelism that
 `weir size` advises. Plain DS2 divides the rate by what the one instance took, by the job's own log.
-Only `uniform` was used to set the rules.
+The rules were set on `uniform`, and on other settings of the other jobs.
 
 Usage: ./dev bench flink_state [score] [PART...]
 """
 
 import math
+import re
 import time
 from functools import partial
-from typing import Any
 
 from bench.support.flink import keep, kept, run_in_turn, running, truth
 from bench.support.harness import ask_weir, check, heading, row
@@ -46,31 +46,40 @@ def await_filled(job: Job) -> None:
     wait_for(120, f"the state of {job.name}", takes_records)
 
 
-def size_overloaded(flink: Client, name: str, *settings: Words) -> Any:
+def size_overloaded(flink: Client, name: str, *settings: Words) -> None:
     with running(flink, f"state-{name}", "query=profiles", *settings) as job:
         await_filled(job)
         filled_s = flink.truth(job.name).last.time_s
         sizing = ask_weir("size --window 8s", job.url, ok=(0, 3))
     keep(f"state-{name}.json", {"sizing": sizing, "filled_s": filled_s})
-    return sizing
 
 
 def run_short(name: str) -> None:
     version, settings = SHORT[name]
     with cluster_with_state(version) as flink:
-        sizing = size_overloaded(flink, name, settings)
+        size_overloaded(flink, name, settings)
+    run_cured(name)
+
+
+def run_cured(name: str) -> None:
+    """One TaskManager has the slots and the managed memory of all that are advised."""
+    version, settings = SHORT[name]
+    sizing = kept(f"state-{name}.json")["sizing"]
     memory = as_words(sizing["memory_conf"])
     keep(f"state-{name}.mib", int(output(JVM, version, "weir.lab.MemoryCheck", memory)))
     cured = f"query=profiles parallelism={sizing['operators'][1]['recommended']}"
+    count = sizing["task_managers"]
+    managed_mib = count * int(re.findall(r"managed.size=(\d+)m", memory)[0])
+    managed = f"taskmanager.memory.managed.size={managed_mib}m"
     with (
-        cluster_with_state(version, memory) as flink,
+        cluster_with_state(version, managed, slots=2 * count) as flink,
         running(flink, f"state-{name}-cured", cured, settings) as job,
     ):
         await_filled(job)
-        time.sleep(22)
+        time.sleep(80)  # The cache fills from the disk, and then the backlog is worked off.
         keep(
             f"state-{name}-cured.json",
-            ask_weir("size --window 4s --thread-dumps never", job.url, ok=(0, 3)),
+            ask_weir("size --window 4s --thread-dumps never --ignore state", job.url, ok=(0, 3)),
         )
 
 

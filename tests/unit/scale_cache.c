@@ -40,6 +40,11 @@ static void test_other_limits_get_no_memory(void **state) {
     *store = short_of_cache;
     store->end.used_bytes = MIB;
     assert_int_equal(cache_need(window, 1).verdict, CACHE_ENOUGH);
+    store->end.cache_bytes = 400 * MIB;
+    store->end.used_bytes = 300 * MIB;
+    assert_int_equal(cache_need(window, 1).verdict, CACHE_ENOUGH);
+    store->end.used_bytes = 399 * MIB;
+    assert_int_equal(cache_need(window, 1).verdict, CACHE_SHORT);
     *store = short_of_cache;
     store->end.bytes = 1e6 * MIB;
     assert_int_equal(cache_need(window, 1).verdict, CACHE_ENOUGH);

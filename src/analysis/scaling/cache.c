@@ -6,8 +6,9 @@
 
 /* Of the busy time. Below this, no cache could make up for an instance. */
 static const double LEAST_SHARE = 0.3, LEAST_GAIN = 1.25;
-/* A cache that is emptier misses because it is cold. */
-static const double FULL = 0.5;
+/* A cache that is emptier misses because it is cold. Write buffers count as used, so one that is
+ * about large enough for the state must be nearly full. */
+static const double FULL = 0.5, NEARLY = 0.9;
 /* Costs in hits: a miss, even if the system has the file in memory, and the rest of a record's
  * access. Where the time is much more than that explains, it goes to the disk, and a hit takes at
  * most SLOWEST_HIT_S. */
@@ -31,6 +32,14 @@ static double store_s(const Rates *rates, double left) {
     return left * now_s + (1 - left) * hit_s * (hits + misses);
 }
 
+static bool is_cold(const Window *window, uint32_t vertex) {
+    const StateCounters *state = &window->rates[vertex].state.end;
+    bool has_room =
+        state->bytes > 0 && state->cache_bytes >= NEARLY * cache_for_all_bytes(window, vertex);
+    return state->used_bytes > 0 &&
+           state->used_bytes < (has_room ? NEARLY : FULL) * state->cache_bytes;
+}
+
 CacheNeed cache_need(const Window *window, uint32_t vertex) {
     const Rates *rates = &window->rates[vertex];
     const StateRates *state = &rates->state;
@@ -41,8 +50,7 @@ CacheNeed cache_need(const Window *window, uint32_t vertex) {
         return need;
     bool is_counted = state->end.hits + state->end.misses + lookups_per_s > 0;
     need.verdict = is_counted && state->end.cache_bytes > 0 ? CACHE_ENOUGH : CACHE_UNSEEN;
-    if (need.verdict == CACHE_UNSEEN || state->misses_per_s == 0 ||
-        (state->end.used_bytes > 0 && state->end.used_bytes < FULL * state->end.cache_bytes))
+    if (need.verdict == CACHE_UNSEEN || state->misses_per_s == 0 || is_cold(window, vertex))
         return need;
     if (state->share < LEAST_SHARE) {
         need.verdict = state->end.read_s > 0 ? CACHE_NO_MATTER : CACHE_UNSEEN;
