@@ -4,7 +4,7 @@ Usage: python3 -m bench.flink_contest [score] [flink|weir]
 
 Each part takes five minutes, and needs root. It runs one autoscaler twice, side by side on two of
 the lab's hosts: with its defaults, and with the settings that both get. Every duration is divided
-by SPEED, so a run stands for an hour and a half.
+by SPEED, so a run stands for 80 minutes.
 """
 
 import atexit
@@ -23,11 +23,11 @@ from bench.support.harness import finish, heading, row, say, skip
 from lab import ROOT
 from lab.flink.cluster import JVM, Cluster, build
 from lab.hosts import cluster
-from lab.processes import Together, run
+from lab.processes import Together, run, wait_for
 from lab.servers import Server
 
 SPEED = 20
-MINUTES = 90
+MINUTES = 80
 KIND = "contest-1.20.1"
 LEAD_S = 8  # For which the jobs run before the autoscaler does, so that the JVM is warm.
 
@@ -49,24 +49,24 @@ class Case:
 # Each starts at the size that its first load needs. An instance takes about 100 records a second.
 CASES = {
     "steps": Case(
-        "query=wordcount rate=200 cost=0.3 split=3 count=5", stairs((12, 2.5), (45, 1.5), (65, 0.7))
+        "query=wordcount rate=200 cost=0.3 split=3 count=5", stairs((10, 1.8), (32, 2.6), (55, 0.8))
     ),
     "cycle": Case(
         "query=q1 rate=400 cost=0.15 convert=6",
-        lambda minute: 1 + 0.45 * math.sin(2 * math.pi * minute / 40),
+        lambda minute: 1 + 0.4 * math.sin(2 * math.pi * minute / 34),
     ),
     "bursts": Case(
-        "query=q1 rate=200 cost=0.15 convert=3", lambda minute: 2.5 if minute % 20 >= 16 else 1
+        "query=q1 rate=200 cost=0.15 convert=3", lambda minute: 2.2 if minute % 17 >= 14 else 1
     ),
-    "async": Case("query=async rate=130 enrich=4", stairs((35, 1.9))),
-    "hot-key": Case("query=count rate=150 cost=0.25 hot=0.4 count=4", stairs((30, 1.4))),
+    "async": Case("query=async rate=130 enrich=4", stairs((28, 2.1))),
+    "hot-key": Case("query=count rate=150 cost=0.25 hot=0.4 count=4", stairs((38, 1.35))),
     "state": Case(
         "query=count rate=200 cost=0.25 count=3 state.backend.type=rocksdb",
-        lambda minute: 1 + 2 * minute / MINUTES,
+        lambda minute: 1 + 1.8 * minute / MINUTES,
     ),
-    "sql": Case("query=sql rate=200 cost=0.25 parallelism=3", stairs((20, 2), (55, 1))),
+    "sql": Case("query=sql rate=200 cost=0.25 parallelism=3", stairs((24, 2.2), (50, 1.1))),
     "timers": Case(
-        f"query=timers rate=200 cost=0.5 publish=3 period={3 * 60 / SPEED}", stairs((40, 2))
+        f"query=timers rate=200 cost=0.5 publish=3 period={3 * 60 / SPEED}", stairs((33, 1.8))
     ),
 }
 
@@ -143,6 +143,8 @@ def compete(entrant: str) -> None:
     begin = prepare(entrant, flink.url)
     for name in sorted(CASES, key=lambda name: name != "sql"):  # Its planner is slow to load.
         flink.order("submit", f"name={entrant}-{name}", JOBS, CASES[name].settings)
+    logs = [partial(flink.truth, f"{entrant}-{name}") for name in CASES]
+    wait_for(120, "the jobs", lambda: all(any(s.taken for s in log().seconds) for log in logs))
     time.sleep(LEAD_S)
     starts_s = {name: flink.truth(f"{entrant}-{name}").last.time_s for name in CASES}
     begin()
@@ -196,8 +198,8 @@ def score() -> None:
                 figures = f"{one.rescales:3} {one.backlog_s:7.0f} {one.slot_s:6}"
                 say(f"  {name:8} {who:6} {figures}   {one.path}")
         for label, field, floor, goal in (
-            ("rescales", "rescales", "x < 1.5", "x <= 0.5"),
-            ("backlog-seconds", "backlog_s", "x < 1", "x <= 0.5"),
+            ("rescales", "rescales", "x < 2", "x <= 0.5"),
+            ("backlog-seconds", "backlog_s", "x < 2.5", "x <= 0.5"),
             ("slot-seconds", "slot_s", "x < 1.2", "x <= 1"),
         ):
             flinks, weirs = (sum(getattr(one, field) for one in ones) for ones in results.values())

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t steps, worker_slots;
     bool prints_patch;
     bool applies, may_lose_state, may_compete;
-    const char *command;
+    const char *command, *resource;
     const char *history_path;
     double history_bytes;
     uint32_t last;

@@ -22,11 +22,22 @@ typedef struct Actuator {
      * `entry` tells why, and is NULL if this withdraws a request. */
     bool (*rescale)(const struct Actuator *actuator, Connection *connection, const Snapshot *job,
                     const uint32_t *sizes, const Entry *entry, Error *error);
+    /* The next three may be NULL. This one turns a copy into an actuator that rescales through what
+     * deploys the job. */
+    bool (*use_resource)(struct Actuator *actuator, const char *name, Error *error);
+    /* Adds those of the resource, which the engine may not have been told. */
+    bool (*add_settings)(const struct Actuator *actuator, Arena *arena, JobSettings *settings,
+                         Error *error);
+    /* Fills in what the resource asks for, if the engine ignores that when it starts a job. False
+     * if that cannot be had for now. */
+    bool (*read_ignored_sizes)(const struct Actuator *actuator, const Snapshot *job,
+                               uint32_t *sizes);
     /* It may submit the job anew, under another id and at any size, and answers for its state. A
      * request cannot be withdrawn. */
     bool redeploys;
     /* The user sets these, on a copy. */
     bool may_lose_state;
-    bool may_compete;    /* with the engine's own autoscaler */
-    const char *command; /* that `rescale` runs, if any */
+    bool may_compete;     /* with the engine's own autoscaler */
+    const char *command;  /* that `rescale` runs, if any */
+    const char *resource; /* that it changes, if any */
 } Actuator;

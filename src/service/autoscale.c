@@ -52,10 +52,13 @@ static uint64_t digest_of(const JobSettings *settings) {
 static bool heed_settings(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot,
                           Arena *scratch, Error *error) {
     const Collector *collector = state->connection->collector;
+    const Actuator *actuator = state->autoscaler->actuator;
     JobSettings settings = {0};
     Error trouble;
     job->lacks_settings =
-        !collector->read_settings(state->connection, job->id, scratch, &settings, &trouble);
+        !collector->read_settings(state->connection, job->id, scratch, &settings, &trouble) ||
+        (actuator && actuator->add_settings &&
+         !actuator->add_settings(actuator, scratch, &settings, &trouble));
     if (job->is_configured && (job->lacks_settings || digest_of(&settings) == job->settings_digest))
         return true;
     if (job->lacks_settings) {
@@ -87,6 +90,8 @@ static bool manage(AutoscalerState *state, ManagedJob *job, Arena *scratch, Erro
         return false;
     if (!job->is_configured && is_running)
         return true;
+    if (!step_restore(state, job, &snapshot, scratch, error))
+        return false;
     if (job->step.to.count)
         return step_follow(state, job, &snapshot, error);
     Window *window = NULL;
@@ -156,7 +161,7 @@ static bool follow_successor(AutoscalerState *state, ManagedJob *job, const List
         state->connection->job_id = job->id;
     if (job_is_being_redeployed(state, job))
         return true;
-    if (!autoscaler_redeploys(state))
+    if (!others_rescale_by_deploying(state))
         control_forget_sizes(&job->control);
     step_let_go(job);
     job->is_configured = false;
@@ -171,8 +176,7 @@ static bool track(AutoscalerState *state, ManagedJob *job, const ListedJobs *lis
     const ListedJob *found = find_listed(listed, job->id);
     Snapshot now = job_now(state, job);
     if (found && !job_state_is_final(found->state)) {
-        /* A new deployment may bring its own size. Where weir redeploys, others rescale so too. */
-        if (found->start_s > job->start_s && !autoscaler_redeploys(state))
+        if (found->start_s > job->start_s && !others_rescale_by_deploying(state))
             control_forget_sizes(&job->control);
         job->start_s = found->start_s;
         job->listed_s = now.time_s;
@@ -188,7 +192,7 @@ static bool track(AutoscalerState *state, ManagedJob *job, const ListedJobs *lis
         return true;
     *is_gone = true;
     state->is_done |= state->connection->job_id != NULL;
-    bool is_lost = autoscaler_redeploys(state) && (job->failures || job->step.to.count);
+    bool is_lost = others_rescale_by_deploying(state) && (job->failures || job->step.to.count);
     bool has_failed = is_lost || (found && found->state == JOB_FAILED);
     const char *how = is_lost      ? "ended, and the command has not started it again"
                       : has_failed ? "failed"

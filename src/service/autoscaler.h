@@ -42,6 +42,8 @@ typedef struct {
     uint64_t settings_digest; /* of those that it was configured with */
     unsigned failures;        /* of steps, in a row */
     double retry_s;
+    double restored_start_s; /* of the last deployment that was seen to have its resource's size */
+    double restore_s;        /* when to look at that again */
 } ManagedJob;
 
 typedef struct {
@@ -67,6 +69,11 @@ static inline Snapshot job_now(const AutoscalerState *state, const ManagedJob *j
 
 static inline bool autoscaler_redeploys(const AutoscalerState *state) {
     return state->autoscaler->actuator && state->autoscaler->actuator->redeploys;
+}
+
+/* Otherwise a new deployment may bring its own size. */
+static inline bool others_rescale_by_deploying(const AutoscalerState *state) {
+    return autoscaler_redeploys(state) && !state->autoscaler->actuator->resource;
 }
 
 /* Such a job may be gone for a while, and come back under another id and at any size. */

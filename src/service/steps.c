@@ -7,6 +7,8 @@
 /* An engine may wait for a cooldown, for slots, and for up to three checkpoints. */
 static const double STEP_TIMEOUT_S = 300, STEP_TIMEOUT_CHECKPOINTS = 3;
 static const double LONGEST_BACK_OFF_S = 3600, PROBATION_S = 600;
+/* A deployment that is older may have been given its size on purpose. */
+static const double NEW_DEPLOYMENT_S = 1800, RESTORE_PAUSE_S = 10;
 
 enum {
     FAILURES_THAT_UNDO_A_STEP = 3
@@ -92,6 +94,18 @@ static bool back_off(const AutoscalerState *state, ManagedJob *job, const char *
                           seconds_text(pause_s).text);
 }
 
+static bool may_step(const AutoscalerState *state, const ManagedJob *job, const Snapshot *snapshot,
+                     Error *why_not) {
+    const Actuator *actuator = state->autoscaler->actuator;
+    History *history = state->autoscaler->log.history;
+    if (job->lacks_settings)
+        return error_set(why_not,
+                         "the job's own settings cannot be read, and may forbid a rescale");
+    if (history && !history_claim(history, job->id, job->start_s))
+        return error_set(why_not, "another weir on this machine rescales the job");
+    return actuator->check(actuator, state->connection, snapshot, why_not) == CLEARED;
+}
+
 bool step_take(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot,
                const Decision *decision, Entry *entry, Arena *scratch, Error *error) {
     const Actuator *actuator = state->autoscaler->actuator;
@@ -100,15 +114,8 @@ bool step_take(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot
     double asked_s = autoscaler_now_s(state);
     if (asked_s < job->retry_s)
         return true;
-    if (job->lacks_settings)
-        return advisor_remark(&job->advisor, snapshot, "refused", error,
-                              "the job's own settings cannot be read, and may forbid a rescale");
-    History *history = state->autoscaler->log.history;
-    if (history && !history_claim(history, job->id, job->start_s))
-        return advisor_remark(&job->advisor, snapshot, "refused", error,
-                              "another weir on this machine rescales the job");
     Error trouble;
-    if (actuator->check(actuator, state->connection, snapshot, &trouble) != CLEARED)
+    if (!may_step(state, job, snapshot, &trouble))
         return advisor_remark(&job->advisor, snapshot, "refused", error, "%s", trouble.message);
     uint32_t *asked = ARENA_NEW(scratch, uint32_t, snapshot->topology.vertices.count);
     if (!asked)
@@ -127,6 +134,7 @@ bool step_take(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot
         return false;
     if (!carry_out(state, job, snapshot, entry, asked, &trouble))
         return back_off(state, job, trouble.message, error);
+    job->restored_start_s = job->start_s;
     job->is_put_back = false;
     job->probation_from_ms = can_supervise ? earlier.latest_ms : 0;
     job->probation_until_s = can_supervise ? autoscaler_now_s(state) + PROBATION_S : 0;
@@ -134,6 +142,62 @@ bool step_take(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot
     begin_step(state, job, snapshot, decision->to, asked, asked_s);
     return (!job->arena.exhausted || error_no_memory(error)) &&
            (!goes_back || advisor_keep_curves(&job->advisor, snapshot, error));
+}
+
+static bool may_restore(const AutoscalerState *state, const ManagedJob *job,
+                        const Snapshot *snapshot) {
+    const Actuator *actuator = state->autoscaler->actuator;
+    return actuator && actuator->read_ignored_sizes && !job->is_refused &&
+           job->restored_start_s != job->start_s && snapshot->time_s >= job->restore_s &&
+           snapshot->time_s - job->start_s < NEW_DEPLOYMENT_S && snapshot->state == JOB_RUNNING &&
+           snapshot->is_whole && !control_yields(&job->control, snapshot->time_s) &&
+           !quiet_covers(&job->advisor.rules.quiet, snapshot->time_s);
+}
+
+bool step_restore(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot, Arena *scratch,
+                  Error *error) {
+    if (!may_restore(state, job, snapshot))
+        return true;
+    const Actuator *actuator = state->autoscaler->actuator;
+    const Topology *topology = &snapshot->topology;
+    uint32_t *asked = ARENA_NEW(scratch, uint32_t, topology->vertices.count),
+             *to = ARENA_NEW(scratch, uint32_t, topology->vertices.count);
+    if (!asked || !to)
+        return error_no_memory(error);
+    bool is_first_look = job->restore_s <= job->start_s;
+    job->restore_s = snapshot->time_s + RESTORE_PAUSE_S;
+    if (!actuator->read_ignored_sizes(actuator, snapshot, asked))
+        return true;
+    Entry entry = {.time_s = snapshot->time_s,
+                   .job_id = job->id,
+                   .job_name = job->name,
+                   .reason = "the job was deployed without the size that its resource asks for",
+                   .target_per_s = NAN};
+    for (size_t v = 0; v < topology->vertices.count; v++) {
+        const Vertex *vertex = &topology->vertices.items[v];
+        to[v] = asked[v] ? asked[v] : vertex->parallelism;
+        ARRAY_PUSH(scratch, entry.operators,
+                   (EntryOperator){vertex->id, vertex->name, vertex->parallelism, to[v], NAN, NAN,
+                                   NAN, "as in the resource"});
+    }
+    if (scratch->exhausted)
+        return error_no_memory(error);
+    Error trouble;
+    bool has_size = topology_has_parallelism(topology, to, topology->vertices.count);
+    if (!has_size && !may_step(state, job, snapshot, &trouble))
+        return !is_first_look ||
+               advisor_remark(&job->advisor, snapshot, "wait", error,
+                              "the job cannot be given its resource's size yet: %s",
+                              trouble.message);
+    job->restored_start_s = job->start_s;
+    if (has_size)
+        return true;
+    if (!advisor_announce(&job->advisor, false, &entry, error))
+        return false;
+    if (!carry_out(state, job, snapshot, &entry, asked, &trouble))
+        return back_off(state, job, trouble.message, error);
+    begin_step(state, job, snapshot, to, asked, snapshot->time_s);
+    return !job->arena.exhausted || error_no_memory(error);
 }
 
 void step_let_go(ManagedJob *job) {

@@ -83,6 +83,8 @@ expect_error 2 "--patch is for a measured stream" size examples/flows/orders.yam
 
 expect_error 2 "needs the URL of a running job" autoscale $recording --apply
 expect_error 2 "needs --apply" autoscale $recording --exec true
+expect_error 2 "needs --apply" autoscale $recording --resource flinkdeployment/orders
+expect_error 2 "either --exec or --resource" autoscale $recording --apply --exec true --resource flinkdeployment/orders
 expect_error 2 "is not a period" autoscale $recording --quiet-period weekends
 expect_error 2 "record needs -o FILE" record $recording
 expect_error 2 "is not the URL" record $recording -o "$scratch/none"

@@ -119,6 +119,9 @@ test_the_operator() {
     job=$(submit operated query=q1 rate=30)
     expect_status 1 autoscale "$job" --apply --duration 20s
     grep -q "the Kubernetes operator runs the job" "$scratch/err" || fail "no refusal in $(<"$scratch/err")"
+    for name in orders pod/orders flinkdeployment/ /flinkdeployment/a a/b/flinkdeployment/c "flinkdeployment/a b"; do
+        expect_error 2 "flinksessionjob/NAME, not" autoscale "$job" --apply --resource "$name"
+    done
     expect_json '.patch.spec | .job.upgradeMode == "savepoint" and (has("taskManager") | not)' size "$job" --window 6s
 }
 

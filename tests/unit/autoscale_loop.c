@@ -547,6 +547,42 @@ static void test_a_command_that_fails_or_does_nothing_is_not_run_to_withdraw(voi
     assert_said_once(rig, "not rescaled in time; no new try");
 }
 
+static bool declares_seven(const Actuator *actuator, const Snapshot *job, uint32_t *sizes) {
+    (void)actuator;
+    (void)job;
+    sizes[1] = 7;
+    return true;
+}
+
+static void use_resource(Rig *rig) {
+    rig->actuator = *simulated_engine.actuator;
+    rig->actuator.redeploys = true;
+    rig->actuator.resource = "words";
+    rig->actuator.read_ignored_sizes = declares_seven;
+    rig->autoscaler.actuator = &rig->actuator;
+    start_at(rig->job, 7);
+}
+
+static void test_a_new_deployment_gets_the_size_of_its_resource_unmeasured(void **state) {
+    Rig *rig = *state;
+    use_resource(rig);
+    SimulatedJob *next = resubmit(rig, 600, 600, 2);
+    next->clearance = NOT_CLEARED;
+    AT(620, next->clearance, CLEARED);
+    assert_steps(rig, HOUR_S, "rescale 7, rescaled");
+    assert_said_once(rig, "size yet: it would lose its state");
+    assert_in_range(said_s(rig, "its resource asks for", 0), 620, 635);
+    assert_true(isnan(said_s(rig, "someone else", 0)));
+}
+
+static void test_an_old_deployment_keeps_a_size_that_its_resource_lacks(void **state) {
+    Rig *rig = *state;
+    use_resource(rig);
+    start_at(rig->job, 8);
+    rig->job->submitted_s = -HOUR_S;
+    assert_steps(rig, HOUR_S, "");
+}
+
 static SimulatedJob *use_timers(Rig *rig, double period_s, uint32_t parallelism) {
     rig->job->is_listed = false;
     rig->job =
@@ -741,6 +777,8 @@ int main(void) {
         TEST(test_a_command_may_bring_the_job_back_under_another_id),
         TEST(test_a_command_that_loses_the_job_is_an_error),
         TEST(test_a_command_that_fails_or_does_nothing_is_not_run_to_withdraw),
+        TEST(test_a_new_deployment_gets_the_size_of_its_resource_unmeasured),
+        TEST(test_an_old_deployment_keeps_a_size_that_its_resource_lacks),
         TEST(test_timers_are_measured_over_their_period),
         TEST(test_a_job_with_timers_gets_what_its_mean_load_needs),
         TEST(test_an_asynchronous_operator_is_sized_by_what_it_took_when_full),

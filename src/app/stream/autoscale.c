@@ -86,9 +86,13 @@ static bool set_up(const Options *options, EntryPrinter *printer, Autoscaler *au
                                        .context = printer,
                                        .forgets_trials = options->scaling.ignored.rollbacks},
                                .stop = &options->stop};
+    const StreamOptions *stream = &options->stream;
+    if (stream->command && stream->resource)
+        return error_usage(error, "give either --exec or --resource");
     return scaling_goal(&options->scaling, &(Goal){0}, error) &&
-           (!options->stream.command || options->stream.applies ||
-            error_usage(error, "--exec changes the job, so it needs --apply"));
+           (!(stream->command || stream->resource) || stream->applies ||
+            error_usage(error, "%s changes the job, so it needs --apply",
+                        stream->command ? "--exec" : "--resource"));
 }
 
 /* A replay keeps a history only if it is given one, so that it cannot teach the live loop. */
@@ -162,6 +166,10 @@ static bool control(const char *url, const Options *options, Autoscaler autoscal
     actuator.may_compete = stream->may_compete;
     if (stream->command)
         actuator_use_command(&actuator, stream->command);
+    if (stream->resource && !actuator.use_resource)
+        return error_usage(error, "--resource is for a Flink job");
+    if (stream->resource && !actuator.use_resource(&actuator, stream->resource, error))
+        return false;
     autoscaler.actuator = stream->applies ? &actuator : NULL;
     autoscaler.most_steps = stream->steps;
     autoscaler.duration_s = stream->duration_s;

@@ -1,6 +1,7 @@
-/* Changing a running job in place, through the adaptive scheduler. */
-#include "engines/actuator.h"
+#include "engines/flink/actuator.h"
+
 #include "engines/flink/checkpoints.h"
+#include "engines/flink/resource.h"
 #include "engines/flink/settings.h"
 #include "io/blob.h"
 
@@ -24,9 +25,8 @@ static Clearance clear_configuration(FlinkRest *rest, Arena *scratch, const char
     if (!actuator->may_compete && flink_may_hide_autoscaler(&settings))
         return refuse(error,
                       "the Kubernetes operator runs the job, and does not tell Flink whether "
-                      "its own autoscaler does too; if job.autoscaler.enabled is off in the "
-                      "FlinkDeployment, give --allow-other-autoscaler, and --exclude for each "
-                      "of its job.autoscaler.vertex.exclude.ids");
+                      "its own autoscaler does too; give --resource flinkdeployment/NAME, or "
+                      "--allow-other-autoscaler if job.autoscaler.enabled is off there");
     if (!actuator->redeploys && mode && strcasecmp(mode, "reactive") == 0)
         return refuse(error,
                       "in reactive mode a job takes all slots, and cannot be given a "
@@ -52,6 +52,14 @@ static Clearance read_requirements(FlinkRest *rest, Arena *arena, const char *jo
         return refuse(error, "the job cannot be rescaled in place; run it on Flink 1.18 or later "
                              "with jobmanager.scheduler: adaptive, or give --exec COMMAND");
     return NOT_CLEARED;
+}
+
+Clearance flink_scales_in_place(Connection *connection, const Snapshot *job, Error *error) {
+    Arena scratch = {0};
+    Clearance clearance = read_requirements(flink_rest(connection), &scratch, job->job_id,
+                                            &(const JsonNode *){0}, error);
+    arena_free(&scratch);
+    return clearance;
 }
 
 static Clearance clear_state(FlinkRest *rest, Arena *scratch, const Snapshot *job, Error *error) {
@@ -89,7 +97,7 @@ static Clearance check(const Actuator *actuator, Connection *connection, const S
     if (job->is_batch)
         clearance = refuse(error, "it is a batch job");
     if (clearance == CLEARED && !actuator->redeploys)
-        clearance = read_requirements(rest, &scratch, job->job_id, &(const JsonNode *){0}, error);
+        clearance = flink_scales_in_place(connection, job, error);
     if (clearance == CLEARED)
         clearance = clear_configuration(rest, &scratch, job->job_id, actuator, error);
     if (clearance == CLEARED && !actuator->redeploys && !actuator->may_lose_state)
@@ -159,4 +167,7 @@ static bool rescale(const Actuator *actuator, Connection *connection, const Snap
     return sent;
 }
 
-const Actuator flink_actuator = {.check = check, .read_sizes = read_sizes, .rescale = rescale};
+const Actuator flink_actuator = {.check = check,
+                                 .read_sizes = read_sizes,
+                                 .rescale = rescale,
+                                 .use_resource = flink_use_resource};

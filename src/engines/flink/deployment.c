@@ -9,8 +9,6 @@ enum {
     ENTRY_BYTES = ID_DIGITS + sizeof ",:4294967295"
 };
 
-#define KEY "pipeline.jobvertex-parallelism-overrides"
-
 typedef struct {
     const char *overrides;  /* NULL: there is no patch */
     uint32_t task_managers; /* 0: not known */
@@ -86,11 +84,12 @@ static void write_patch(Arena *arena, const OperatorPatch *patch, Deployment *de
         PatchMembers workers = task_manager_spec(arena, patch);
         deployment->patch = arena_printf(
             arena,
-            "spec:\n  job:\n    upgradeMode: %s\n  flinkConfiguration:\n    " KEY ": \"%s\"%s%s",
+            "spec:\n  job:\n    upgradeMode: %s\n  flinkConfiguration:\n    " OVERRIDES_KEY
+            ": \"%s\"%s%s",
             mode, patch->overrides, memory.yaml, workers.yaml);
         json = arena_printf(
             arena,
-            "{\"spec\":{\"job\":{\"upgradeMode\":\"%s\"},\"flinkConfiguration\":{\"" KEY
+            "{\"spec\":{\"job\":{\"upgradeMode\":\"%s\"},\"flinkConfiguration\":{\"" OVERRIDES_KEY
             "\":\"%s\"%s}%s}}",
             mode, patch->overrides, memory.json, workers.json);
     }
@@ -102,6 +101,27 @@ static void write_patch(Arena *arena, const OperatorPatch *patch, Deployment *de
 static uint32_t slots_per_worker(const ClusterStatus *cluster) {
     double each = cluster->slots / cluster->workers;
     return each >= 1 && each <= UINT32_MAX && each == floor(each) ? (uint32_t)each : 0;
+}
+
+const char *flink_resize_patch(Arena *arena, const Snapshot *job, const uint32_t *parallelism,
+                               bool is_standalone, Error *error) {
+    const char *overrides = overrides_text(arena, &job->topology, parallelism);
+    uint32_t replicas = task_managers_for(topology_slots(arena, &job->topology, parallelism),
+                                          slots_per_worker(&job->cluster));
+    if (overrides && (replicas || !is_standalone))
+        return arena_printf(
+            arena, "{\"spec\":{\"flinkConfiguration\":{\"" OVERRIDES_KEY "\":\"%s\"}%s}}",
+            overrides,
+            task_manager_spec(arena,
+                              &(OperatorPatch){overrides, replicas, .is_standalone = is_standalone})
+                .json);
+    error_set(error, overrides ? "the TaskManagers do not all have the same number of slots"
+                               : "the job's vertices have no ids");
+    return NULL;
+}
+
+bool flink_ignores_overrides(const Snapshot *job) {
+    return job->version && slice_starts_with(slice_of(job->version), "2.");
 }
 
 /* The operator refuses an upgrade mode that the job is not set up for. */
@@ -125,10 +145,10 @@ static void heed_settings(Arena *arena, const Samples *samples, OperatorPatch *p
         warnings_add(arena, notes,
                      "Flink is not told the FlinkDeployment's job.autoscaler settings; if that "
                      "autoscaler is enabled, it overwrites these overrides");
-    if (last->version && slice_starts_with(slice_of(last->version), "2."))
+    if (flink_ignores_overrides(last))
         warnings_add(arena, notes,
                      "Flink %s may ignore overrides when it starts a job (FLINK-38770); "
-                     "check the parallelism after the next deployment",
+                     "weir autoscale --resource restores them after a deployment",
                      last->version);
 }
 
@@ -198,7 +218,7 @@ Deployment flink_deploy_query(Arena *arena, const Query *query, const uint32_t *
                            .task_managers = task_managers_for(query_slots(query), worker_slots)};
     Deployment deployment = {0};
     if (patch.overrides)
-        deployment.setting = arena_printf(arena, KEY ": %s", patch.overrides);
+        deployment.setting = arena_printf(arena, OVERRIDES_KEY ": %s", patch.overrides);
     else if (default_serves(query, given))
         deployment.setting = arena_printf(arena, "parallelism.default: %u", query_slots(query));
     if (!patch.overrides)

@@ -1,12 +1,12 @@
 #include "engines/flink/engine.h"
 
+#include "engines/flink/actuator.h"
 #include "engines/flink/adoption.h"
 #include "engines/flink/collector.h"
 #include "engines/flink/deployment.h"
 #include "engines/flink/formats.h"
 #include "engines/flink/vocabulary.h"
 
-extern const Actuator flink_actuator;
 extern const QueryRunner flink_query_runner;
 
 const Engine flink_engine = {

@@ -39,8 +39,7 @@ static void keep_switch(Arena *arena, Slice key, const char *value, JobSettings 
         ARRAY_PUSH(arena, *settings, (JobSetting){SETTING_OPERATOR, "true"});
 }
 
-/* The cluster's are a list of pairs, and the job's an object. */
-static void keep_settings(Arena *arena, const JsonNode *configuration, JobSettings *settings) {
+void flink_keep_settings(Arena *arena, const JsonNode *configuration, JobSettings *settings) {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         FOR_EACH_CHILD(entry, configuration) {
             Slice whole = slice_of(entry->key ? entry->key : node_text(entry, "key"));
@@ -67,8 +66,8 @@ bool flink_read_settings(Connection *connection, const char *job_id, Arena *aren
     const JsonNode *job = cluster ? flink_get(rest, &scratch, error, "/jobs/%s/config", id) : NULL;
     const JsonNode *execution = node_member(job, "execution-config");
     ARRAY_PUSH(arena, *settings, (JobSetting){RESTART_STRATEGY, "default"});
-    keep_settings(arena, cluster, settings);
-    keep_settings(arena, node_member(execution, "user-config"), settings);
+    flink_keep_settings(arena, cluster, settings);
+    flink_keep_settings(arena, node_member(execution, "user-config"), settings);
     /* A job's own strategy is only told in words. */
     Slice strategy = slice_of(node_text(execution, "restart-strategy"));
     if (strategy.length && !slice_starts_with(strategy, "Cluster level default"))

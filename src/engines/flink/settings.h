@@ -12,6 +12,8 @@
 /* Adds those and the few of Flink's that weir reads, the job's own after the cluster's. */
 bool flink_read_settings(Connection *connection, const char *job_id, Arena *arena,
                          JobSettings *settings, Error *error);
+/* The same from a list of pairs, as the cluster's are, or from an object. */
+void flink_keep_settings(Arena *arena, const JsonNode *configuration, JobSettings *settings);
 
 /* Whether Flink's own autoscaler changes the job. */
 bool flink_has_autoscaler(const JobSettings *settings);
