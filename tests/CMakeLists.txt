@@ -17,7 +17,12 @@ endforeach()
 
 # A thousand job-days need an optimised build, which is the one that the engines' tests get.
 add_test(NAME engine/autoscale_days COMMAND autoscale_days 250)
-set_tests_properties(engine/autoscale_days PROPERTIES LABELS engine)
+# In this job, the load triples while timers hold its records.
+add_test(NAME engine/autoscale_leap COMMAND autoscale_days 1 1028)
+# In this one, a burst comes just after a shrink.
+add_test(NAME engine/autoscale_burst COMMAND autoscale_days 1 2093)
+set_tests_properties(engine/autoscale_days engine/autoscale_leap engine/autoscale_burst
+  PROPERTIES LABELS engine)
 
 # By default a sanitizer's report ends a program with 1, which a test of bad input takes for a refusal.
 set(sanitizer_status ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66)

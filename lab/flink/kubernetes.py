@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from lab import CACHE
+from lab import CACHE, ROOT
 from lab.flink.cluster import JVM, Cluster
 from lab.processes import Words, output, scratch, wait_for
 from lab.servers import Server, http
@@ -90,8 +90,8 @@ def start_operator() -> Server:
         "kubernetes.operator.rate-limiter.limit: 1000\n"
     )
     own = {"FLINK_CONF_DIR": scratch(), "OPERATOR_NAME": "lab", "OPERATOR_NAMESPACE": "default"}
-    java = "-Xmx512m -Dorg.slf4j.simpleLogger.defaultLogLevel=info"
-    main = "org.apache.flink.kubernetes.operator.FlinkOperator"
+    java = "-Xmx512m"
+    main = ROOT / "lab/flink/operator/LenientOperator.java"
     return Server("operator", JVM, "operator", java, main, env={**os.environ, **own})
 
 

@@ -15,6 +15,8 @@ static const double RECALLED_WINDOW_S = 10, RECALLED_WARM_UP_S = 5;
 /* An overload that has lasted for less than this part of a restart may be cheaper to sit out. */
 static const double BRIEF_OVERLOAD = 0.25;
 static const double LEAST_SPARE_CAPACITY = 0.1;
+/* A load that rises by this factor from one window to the next is not yet seen everywhere. */
+static const double LEAP = 1.25;
 
 bool controller_knows(const Controller *controller, const Topology *topology) {
     if (controller->count != topology->vertices.count)
@@ -206,7 +208,10 @@ static Verdict bar_to_shrinking(const DecisionRound *round) {
         if (rates->backlog > round->rules->lag_threshold_s * round->plan->operators[v].load_per_s)
             return VERDICT_CATCHING_UP;
     }
-    return VERDICT_IN_BAND;
+    /* Timers and windows may still hold the new records, so what follows them looks too idle. */
+    double last_per_s = round->controller->last_target_per_s;
+    return last_per_s > 0 && round->plan->target_per_s > LEAP * last_per_s ? VERDICT_CONFIRMING
+                                                                           : VERDICT_IN_BAND;
 }
 
 /* Turns a complaint into what stands in its way, if anything does. */
@@ -407,6 +412,7 @@ bool controller_decide(Controller *controller, const Window *window, Arena *aren
     }
     if (!verdict_acts(decision->verdict))
         hold(&round);
+    controller->last_target_per_s = decision->plan.target_per_s;
     return !arena->exhausted;
 }
 

@@ -83,6 +83,7 @@ typedef struct {
     Curve *curves;
     uint32_t run;
     double last_end_s, stepped_s;
+    double last_target_per_s;
     bool is_settling;     /* since a step, no window has confirmed it */
     bool is_on_trial;     /* and it may yet be rolled back */
     uint32_t bad_windows; /* in a row, that spoke against it */

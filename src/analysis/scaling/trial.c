@@ -9,6 +9,9 @@ static const double LEAST_PROMISE = 1.2, LEAST_PART_KEPT = 0.2;
 static const double CONCLUSIVE_STEP = 2, OTHER_LOAD = 1.5;
 /* Queues hide an overload for a while. */
 static const double SHRINK_TRIAL_S = 600;
+/* Of the capacity that a step down promised. A load that even all of it could not take is no fault
+ * of the step, and is met by growing. */
+static const double KEPT = 0.9, KEPT_UNDER_NEW_LOAD = 0.7;
 
 static double capacity_now(const DecisionRound *round, uint32_t v) {
     return capacity_at(&round->plan->operators[v].capacity, round->vertices[v].parallelism);
@@ -36,9 +39,10 @@ static bool gained_nothing(const DecisionRound *round, uint32_t v) {
 static bool got_worse(const DecisionRound *round, uint32_t v) {
     const Planned *op = &round->plan->operators[v];
     const VertexMemory *memory = &round->controller->memories[v];
+    double least_kept = op->load_per_s > memory->capacity_promised ? KEPT_UNDER_NEW_LOAD : KEPT;
     return round->vertices[v].parallelism < memory->before && memory->before <= op->most &&
            capacity_now(round, v) * PLAN_TOLERANCE < op->load_per_s &&
-           capacity_now(round, v) < 0.9 * memory->capacity_promised &&
+           capacity_now(round, v) < least_kept * memory->capacity_promised &&
            memory->capacity_before >= op->load_per_s;
 }
 
