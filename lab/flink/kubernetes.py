@@ -78,7 +78,8 @@ def start_operator() -> Server:
         for name in jar.namelist():
             if re.fullmatch(r"META-INF/fabric8/.*-v1\.yml", name):
                 kubectl("create --filename -", feed=jar.read(name).decode())
-    kubectl("wait --for condition=established --all crd")
+    kinds = "get --output json flinkdeployments,flinksessionjobs"
+    wait_for(60, "the new kinds", lambda: kubectl(kinds, ok=(0, 1)))
     # An upgrade waits until the old deployment's parts are gone.
     collector = "--controllers=garbagecollector --secure-port=0 --leader-elect=false --kubeconfig"
     Server("collector", "kube-controller-manager", collector, Path(os.environ["KUBECONFIG"]))
