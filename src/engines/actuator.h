@@ -22,10 +22,8 @@ typedef struct Actuator {
      * `entry` tells why, and is NULL if this withdraws a request. */
     bool (*rescale)(const struct Actuator *actuator, Connection *connection, const Snapshot *job,
                     const uint32_t *sizes, const Entry *entry, Error *error);
-    /* The next three may be NULL. This one turns a copy into an actuator that rescales through what
-     * deploys the job. */
-    bool (*use_resource)(struct Actuator *actuator, const char *name, Error *error);
-    /* Adds those of the resource, which the engine may not have been told. */
+    /* The next two are NULL without a resource. Adds its settings, which the engine may not have
+     * been told. */
     bool (*add_settings)(const struct Actuator *actuator, Arena *arena, JobSettings *settings,
                          Error *error);
     /* Fills in what the resource asks for, if the engine ignores that when it starts a job. False

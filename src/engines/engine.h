@@ -30,6 +30,8 @@ typedef struct {
     const Vocabulary *vocabulary; /* that its snapshots have */
     const Collector *collector;
     const Actuator *actuator;
+    /* Makes a copy of that rescale through the resource which deploys the job. May be NULL. */
+    bool (*use_resource)(Actuator *actuator, const char *name, Error *error);
     /* Fills what the flags left open in `options`, a copy whose new arrays go to `arena`. Without
      * `is_autoscaling`, only the settings that bear on a size count. */
     Adoption (*adopt_settings)(Arena *arena, const JobSettings *settings, const Topology *topology,

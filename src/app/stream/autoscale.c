@@ -166,9 +166,9 @@ static bool control(const char *url, const Options *options, Autoscaler autoscal
     actuator.may_compete = stream->may_compete;
     if (stream->command)
         actuator_use_command(&actuator, stream->command);
-    if (stream->resource && !actuator.use_resource)
+    if (stream->resource && !autoscaler.engine->use_resource)
         return error_usage(error, "--resource is for a Flink job");
-    if (stream->resource && !actuator.use_resource(&actuator, stream->resource, error))
+    if (stream->resource && !autoscaler.engine->use_resource(&actuator, stream->resource, error))
         return false;
     autoscaler.actuator = stream->applies ? &actuator : NULL;
     autoscaler.most_steps = stream->steps;

@@ -1,7 +1,6 @@
 #include "engines/flink/actuator.h"
 
 #include "engines/flink/checkpoints.h"
-#include "engines/flink/resource.h"
 #include "engines/flink/settings.h"
 #include "io/blob.h"
 
@@ -167,7 +166,4 @@ static bool rescale(const Actuator *actuator, Connection *connection, const Snap
     return sent;
 }
 
-const Actuator flink_actuator = {.check = check,
-                                 .read_sizes = read_sizes,
-                                 .rescale = rescale,
-                                 .use_resource = flink_use_resource};
+const Actuator flink_actuator = {.check = check, .read_sizes = read_sizes, .rescale = rescale};

@@ -5,6 +5,7 @@
 #include "engines/flink/collector.h"
 #include "engines/flink/deployment.h"
 #include "engines/flink/formats.h"
+#include "engines/flink/resource.h"
 #include "engines/flink/vocabulary.h"
 
 extern const QueryRunner flink_query_runner;
@@ -15,6 +16,7 @@ const Engine flink_engine = {
     .vocabulary = &flink_vocabulary,
     .collector = &flink_collector,
     .actuator = &flink_actuator,
+    .use_resource = flink_use_resource,
     .adopt_settings = flink_adopt_settings,
     .deploy = flink_deploy,
     .query_runner = &flink_query_runner,

@@ -4,5 +4,5 @@
 
 #include "engines/actuator.h"
 
-/* As Actuator.use_resource. `name` is [NAMESPACE/]KIND/NAME. */
+/* As Engine.use_resource. `name` is [NAMESPACE/]KIND/NAME. */
 bool flink_use_resource(Actuator *actuator, const char *name, Error *error);
