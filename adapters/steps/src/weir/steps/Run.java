@@ -3,6 +3,8 @@ package weir.steps;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.Optional;
 
 /** One run of a flow or of a workflow. */
 abstract class Run {
@@ -56,14 +58,21 @@ abstract class Run {
     return isKnown ? compiler.getTotalCompilationTime() : 0;
   }
 
-  /** Not every JVM tells. */
+  /**
+   * Java 8 does not tell. The OperatingSystemMXBean would, but it reads the cgroups with regular
+   * expressions, which slows the steps as {@link Waits} describes.
+   */
   private static long jvmCpuNsSoFar() {
     try {
-      return (Long)
-          Class.forName("com.sun.management.OperatingSystemMXBean")
-              .getMethod("getProcessCpuTime")
-              .invoke(ManagementFactory.getOperatingSystemMXBean());
-    } catch (ReflectiveOperationException | IllegalArgumentException e) {
+      Class<?> process = Class.forName("java.lang.ProcessHandle");
+      Object info = process.getMethod("info").invoke(process.getMethod("current").invoke(null));
+      Optional<?> spent =
+          (Optional<?>)
+              Class.forName("java.lang.ProcessHandle$Info")
+                  .getMethod("totalCpuDuration")
+                  .invoke(info);
+      return spent.isPresent() ? ((Duration) spent.get()).toNanos() : 0;
+    } catch (ReflectiveOperationException e) {
       return 0;
     }
   }
