@@ -214,7 +214,9 @@ export function evidenceOfReport(report: Report, finding: Finding, focus: Focus)
         ...(executors ? [["executors", executors] satisfies Figure] : []),
       ]
     : [
-        ...(report.rates ? figuresOfStream(report.rates, finding, focus) : []),
+        ...(report.rates
+          ? figuresOfStream(report.rates, finding, focus)
+          : figuresOfSummary(report.explain?.summary ?? {}, focus)),
         ...(report.explain ? figuresOfStacks(report.explain, focus) : []),
       ];
   return drawEvidence(

@@ -177,6 +177,7 @@ await test("every finding leads to its evidence", () => {
       (name) => `tests/fixtures/spark/${name}.zstd`,
     ),
     ...within("examples/profiles"),
+    "examples/flows/orders.yaml",
     "examples/timely/orders.json.zst",
     "examples/flink/agent-trace.json.zst",
     "tests/fixtures/flink/hot.jsonl.zst",
