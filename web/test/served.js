@@ -156,7 +156,10 @@ await test("the page is honest about its data", { concurrency: true }, (t) =>
             send({ ph: "M", name: "weir_progress", ts: ts + 1e6, args: { dropped: 0 } });
             // A window is closed only once the workers are well past it.
             if (second % 2) await page.getByText(`waits most for ${name}: 75%`).waitFor();
-            if (second === 1) await page.locator("h1").selectText();
+            if (second === 1)
+              await page.evaluate(() =>
+                getSelection().selectAllChildren(document.querySelector("h1")),
+              );
           }
           assert.deepEqual(await tableRows(page), [
             ["store", "75%", "750 ms", "75%"],
