@@ -1,9 +1,10 @@
 /* Times the analysis alone, from a trace in memory to its summaries.
- * Usage: bench_analysis ACTIVITIES_PER_MESSAGE WINDOW_SECONDS THREADS. Prints millions of
- * activities a second, and the same for sorting them with qsort, which any tool has to better. */
+ * Usage: bench_analysis ACTIVITIES_PER_MESSAGE WINDOW_SECONDS. Prints millions of activities a
+ * second: on one core, on all, and for sorting them with qsort, which any tool has to better. */
 #include "analysis/causes/explain.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "base/threads.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ enum {
     OPERATORS = 6,
     ACTIVITIES = 7500000,
     MEAN_LENGTH_NS = 1600000,
-    ROUNDS = 5
+    ROUNDS = 3
 };
 
 static void make_trace(Arena *arena, Trace *trace, uint32_t activities_per_message) {
@@ -48,31 +49,40 @@ static int compare_starts(const void *a, const void *b) {
     return COMPARE(((const Activity *)a)->start_ns, ((const Activity *)b)->start_ns);
 }
 
-int main(int argc, char **argv) {
-    if (argc != 4)
-        return 2;
-    Trace trace = {0};
-    Job job = {.trace = &trace};
-    make_trace(&job.arena, &trace, (uint32_t)strtoul(argv[1], NULL, 10));
-    unsigned threads = (unsigned)strtoul(argv[3], NULL, 10);
-    int64_t window_ns = (int64_t)(strtod(argv[2], NULL) * 1e9), best_ns = INT64_MAX;
+static double millions_per_s(int64_t ns) {
+    return ACTIVITIES / 1e6 / seconds_of(ns);
+}
+
+static double best_rate(const Job *job, int64_t window_ns, unsigned threads) {
+    int64_t best_ns = INT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         Arena arena = {0};
         Explanation explanation;
         Error error;
         int64_t start_ns = clock_now_ns();
-        if (!explain_job(&arena, &job, window_ns, threads, &explanation, &(Warnings){0}, &error)) {
+        if (!explain_job(&arena, job, window_ns, threads, &explanation, &(Warnings){0}, &error)) {
             fprintf(stderr, "%s\n", error.message);
-            return 1;
+            exit(1);
         }
         arena_free(&arena);
         int64_t taken_ns = clock_now_ns() - start_ns;
         best_ns = MIN(best_ns, taken_ns);
     }
+    return millions_per_s(best_ns);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3)
+        return 2;
+    Trace trace = {0};
+    Job job = {.trace = &trace};
+    make_trace(&job.arena, &trace, (uint32_t)strtoul(argv[1], NULL, 10));
+    int64_t window_ns = (int64_t)(strtod(argv[2], NULL) * 1e9);
+    printf("%f ", best_rate(&job, window_ns, 1));
+    printf("%f ", best_rate(&job, window_ns, machine_cores()));
     int64_t start_ns = clock_now_ns();
     qsort(trace.activities.items, trace.activities.count, sizeof(Activity), compare_starts);
-    printf("%f %f\n", ACTIVITIES / 1e6 / seconds_of(best_ns),
-           ACTIVITIES / 1e6 / seconds_of(clock_now_ns() - start_ns));
+    printf("%f\n", millions_per_s(clock_now_ns() - start_ns));
     arena_free(&job.arena);
     return 0;
 }

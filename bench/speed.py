@@ -39,7 +39,7 @@ from lab.spark.history import HistoryServer
 SIZES = "--cores " + ",".join(map(str, range(1, 65)))
 ON_TRACES = {"show": "", "explain": "", "diff": "", "report": "-o -"}
 ON_LOGS = ON_TRACES | {"predict": SIZES, "size": "--deadline 1000h"}
-ON_FLOWS = {"show": "", "predict": "--cores 8", "size": "--deadline 2h", "report": "-o -"}
+ON_FLOWS = {"show": "", "predict": "--cores 8", "size": "--deadline 20m", "report": "-o -"}
 ON_STREAMS = {"show": "", "explain": "", "predict": "--rate 5k/s", "size": "", "report": "-o -"}
 ON_FOLDERS = {"explain": "", "report": "-o -"}
 

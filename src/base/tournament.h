@@ -28,14 +28,6 @@ static inline Keyed tournament_winner(const Tournament *tournament) {
     return (Keyed){tournament->keys[1], tournament->ids[1]};
 }
 
-/* The least key of all the others. */
-static inline int64_t tournament_least_but(const Tournament *tournament, uint32_t player) {
-    int64_t key = TOURNAMENT_OUT;
-    for (size_t at = tournament->size + player; at > 1; at /= 2)
-        key = MIN(key, tournament->keys[at ^ 1]);
-    return key;
-}
-
 static inline void tournament_set(Tournament *tournament, uint32_t player, int64_t key) {
     int64_t *keys = tournament->keys;
     uint32_t *ids = tournament->ids, id = player;

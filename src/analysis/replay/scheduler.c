@@ -221,7 +221,6 @@ static void launch(ReplayState *sim, uint32_t node, uint32_t id) {
     sim->slot_tasks[slot] = id;
     if (sim->executors)
         sim->slot_executors[slot] = executor_pool_take_slot(sim->executors, plan->leaves_data);
-    sim->vacated = slot == sim->vacated ? NO_ID : sim->vacated;
     tournament_set(&sim->finishes, slot, later(begin_ns, sim->scenario.costs->task_ns[id]));
     if (task->next_attempt != NO_ID && tasks[task->next_attempt].is_copy)
         schedule(sim, later(sim->now_ns, tasks[task->next_attempt].hold_ns), REPEAT_IS_DUE,
@@ -256,7 +255,7 @@ void scheduler_fill_slots(ReplayState *sim) {
 void scheduler_finish_task(ReplayState *sim, uint32_t slot) {
     const ReplayTask *task = &sim->replay->tasks[sim->slot_tasks[slot]];
     sim->slots[--sim->running] = slot;
-    sim->vacated = slot;
+    tournament_set(&sim->finishes, slot, TOURNAMENT_OUT);
     uint32_t node = sim->first_stage + task->stage;
     count_running(sim, &sim->replay->nodes.items[node], -1);
     if (sim->executors)

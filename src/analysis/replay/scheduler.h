@@ -42,9 +42,6 @@ typedef struct {
     uint32_t *next_due;  /* by task: links a stage's due repeats; 0 until it has been due */
     Heap events;
     Tournament finishes; /* by slot, on the progress clock */
-    /* The slot whose task has just ended, or NO_ID. Mostly another task takes it at once, so it
-     * keeps its place in `finishes` until the next step. */
-    uint32_t vacated;
     uint32_t *slot_tasks, *slot_executors;
     uint32_t *slots; /* from index `running` on, the free ones */
     uint32_t slot_count, running, queued_tasks;

@@ -28,9 +28,6 @@ static void pass_time(ReplayState *sim, int64_t time_ns) {
 static void step(ReplayState *sim) {
     double stretch = contention_stretch(&sim->scenario.host, sim->demand / sim->hosts);
     int64_t event_ns = next_event_ns(sim);
-    if (sim->vacated != NO_ID)
-        tournament_set(&sim->finishes, sim->vacated, TOURNAMENT_OUT);
-    sim->vacated = NO_ID;
     if (sim->running) {
         Keyed first = tournament_winner(&sim->finishes);
         int64_t left_ns = first.key - sim->progress_ns;
@@ -49,9 +46,7 @@ static void step(ReplayState *sim) {
 }
 
 static bool has_more_now(const ReplayState *sim) {
-    int64_t finish_ns = sim->vacated == NO_ID ? tournament_winner(&sim->finishes).key
-                                              : tournament_least_but(&sim->finishes, sim->vacated);
-    return finish_ns == sim->progress_ns ||
+    return tournament_winner(&sim->finishes).key == sim->progress_ns ||
            (sim->events.count && sim->events.items[0].key == sim->now_ns);
 }
 
@@ -93,7 +88,6 @@ static void set_up_slots(ReplayState *sim) {
     for (uint32_t slot = 0; sim->slots && slot < sim->slot_count; slot++)
         sim->slots[slot] = slot;
     tournament_start(&sim->arena, &sim->finishes, sim->slot_count);
-    sim->vacated = NO_ID;
     if (!sim->scenario.allocation)
         return;
     uint32_t each = sim->scenario.host.executor_cores;

@@ -225,7 +225,8 @@ bool plan_build(Arena *arena, const Scenario *scenario, uint32_t instance, Plan 
     const Flow *flow = scenario->flow;
     const FlowGraph *graph = scenario->graph;
     size_t count = flow->operators.count;
-    *plan = (Plan){.has_bounded_buffers = flow->buffer_records > 0};
+    *plan = (Plan){.has_bounded_buffers = flow->buffer_records > 0,
+                   .has_two_threads = scenario->has_two_threads};
     PlanBuilder builder = {.arena = arena,
                            .scenario = scenario,
                            .flow = flow,

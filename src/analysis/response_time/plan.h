@@ -33,6 +33,7 @@ typedef struct {
     double action_factor;    /* on the time of a workflow's actions */
     double data_scale;       /* by which the sources have grown, and the actions may have */
     uint32_t unknown_copies; /* of an operator that does not tell its own */
+    bool has_two_threads;    /* weir itself has, for simulating it */
 } Scenario;
 
 typedef struct {
@@ -73,6 +74,7 @@ typedef struct {
     uint32_t link_count;
     bool has_bounded_buffers;
     double start_s;
+    bool has_two_threads; /* as its scenario */
 } Plan;
 
 static inline Scenario scenario_of(const Flow *flow, const FlowGraph *graph) {

@@ -2,13 +2,15 @@
 #include "analysis/response_time/simulator.h"
 
 #include "analysis/response_time/simulator_state.h"
+#include "base/threads.h"
 
 enum {
     BLOCK_BUDGET = 40000, /* for the whole flow, when weir chooses the blocks */
     MAX_BUDGETS = 8,
     FEWEST_BLOCKS_PER_COPY = 4,
     MAX_BLOCKS_PER_COPY = 2048,
-    MAX_BLOCKS = 20000000
+    MAX_BLOCKS = 20000000,
+    MIN_BLOCKS_FOR_THREAD = 10000
 };
 
 /* Sets up an input but for its shares, which hold its records until weigh_inputs. */
@@ -168,6 +170,20 @@ static double affordable_blocks(const Plan *plan) {
     return CLAMP(2 * floor(budget / readers / 2), FEWEST_BLOCKS_PER_COPY, MAX_BLOCKS_PER_COPY);
 }
 
+typedef struct {
+    const Plan *plan;
+    double blocks_per_copy;
+    Simulation simulation;
+    bool is_done;
+    Error error;
+} Trial;
+
+static void make_trial(void *context) {
+    Trial *trial = context;
+    trial->is_done = simulate_once(trial->plan, 0, trial->blocks_per_copy, &trial->simulation, NULL,
+                                   &trial->error);
+}
+
 /* Blocks make a pipeline slower to fill than single records do, by a time in proportion to their
  * size. Two block sizes give that time, and so the result for blocks of one record. */
 static bool simulate_records(const Plan *plan, Simulation *simulation, Error *error) {
@@ -176,14 +192,17 @@ static bool simulate_records(const Plan *plan, Simulation *simulation, Error *er
         const PlanTask *task = &plan->tasks.items[i];
         max_records_per_copy = fmax(max_records_per_copy, task->records / task->copies);
     }
-    if (!simulate_once(plan, 0, blocks, simulation, NULL, error))
-        return false;
     if (max_records_per_copy <= blocks)
-        return true;
-    Simulation coarse;
-    if (!simulate_once(plan, 0, blocks / 2, &coarse, NULL, error))
+        return simulate_once(plan, 0, blocks, simulation, NULL, error);
+    Trial fine = {plan, .blocks_per_copy = blocks}, coarse = {plan, .blocks_per_copy = blocks / 2};
+    run_both((Work){make_trial, &fine}, (Work){make_trial, &coarse},
+             plan->has_two_threads && blocks * (double)plan->tasks.count >= MIN_BLOCKS_FOR_THREAD);
+    if (!fine.is_done || !coarse.is_done) {
+        *error = fine.is_done ? coarse.error : fine.error;
         return false;
-    double filling_s = fmax(coarse.time_s - simulation->time_s, 0);
+    }
+    *simulation = fine.simulation;
+    double filling_s = fmax(coarse.simulation.time_s - simulation->time_s, 0);
     simulation->time_s = fmax(simulation->time_s - filling_s * (1 - blocks / max_records_per_copy),
                               simulation->floor_s);
     return true;

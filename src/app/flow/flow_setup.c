@@ -341,6 +341,7 @@ static bool prepare(Context *context) {
     setup->scenario.data_scale =
         context->options->data_scale > 0 ? context->options->data_scale : 1;
     setup->scenario.block_records = context->options->block_records;
+    setup->scenario.has_two_threads = options_threads(context->options) > 1;
     for (size_t i = 0; i < setup->flow.operators.count; i++)
         setup->scenario.is_stream |= !isnan(setup->flow.operators.items[i].rate_per_s);
     return choose_cores(context) && report_gaps(context) &&
