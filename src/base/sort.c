@@ -50,13 +50,16 @@ static void radix_sort(Keyed *items, Keyed *spare, size_t count) {
     for (size_t i = 0; i < count; i++)
         spare[ends[((uint64_t)items[i].key - (uint64_t)low) >> shift]++] = items[i];
     memcpy(items, spare, count * sizeof *items);
+    /* Small buckets that lie together are sorted in one go: most hold one item or none. */
+    size_t unsorted = 0;
     for (size_t bucket = 0, start = 0; bucket < buckets; start = ends[bucket++]) {
-        size_t size = ends[bucket] - start;
-        if (size > FEW_ITEMS)
-            radix_sort(items + start, spare, size);
-        else
-            insertion_sort(items + start, size);
+        if (ends[bucket] - start <= FEW_ITEMS)
+            continue;
+        insertion_sort(items + unsorted, start - unsorted);
+        radix_sort(items + start, spare, ends[bucket] - start);
+        unsorted = ends[bucket];
     }
+    insertion_sort(items + unsorted, count - unsorted);
 }
 
 bool sort_keyed(Arena *scratch, Keyed *items, size_t count) {

@@ -37,46 +37,49 @@ bool run_shape(Arena *arena, const Run *run, Flow *flow, Error *error) {
     return connected;
 }
 
-/* The activities that have an operator, lane by lane in order of start. */
+/* The activities that have an operator, lane by lane, keyed and ordered by their starts. */
 typedef struct {
     const Trace *trace;
     Keyed *order;
     size_t count;
+    size_t *firsts; /* each lane's place in `order`, and one more */
 } SortedActivities;
 
-static bool sort_activities(Arena *scratch, const Trace *trace, SortedActivities *sorted) {
-    *sorted = (SortedActivities){trace, ARENA_NEW(scratch, Keyed, trace->activities.count), 0};
-    for (uint32_t i = 0; sorted->order && i < trace->activities.count; i++) {
-        const Activity *activity = &trace->activities.items[i];
-        if (activity->op != NO_ID && activity->type != ACTIVITY_WAITING)
-            sorted->order[sorted->count++] = (Keyed){activity->start_ns, i};
-    }
-    if (!sorted->order || !sort_keyed(scratch, sorted->order, sorted->count))
-        return false;
-    for (size_t i = 0; i < sorted->count; i++)
-        sorted->order[i].key = trace->activities.items[sorted->order[i].id].lane;
-    return sort_keyed(scratch, sorted->order, sorted->count);
+static bool is_of_operator(const Activity *activity) {
+    return activity->op != NO_ID && activity->type != ACTIVITY_WAITING;
 }
 
-/* NULL if that place is past an end, or on another lane. */
+static bool sort_activities(Arena *scratch, const Trace *trace, SortedActivities *sorted) {
+    const Activity *activities = trace->activities.items;
+    size_t lanes = trace->lane_workers.count, *firsts = ARENA_NEW(scratch, size_t, lanes + 2);
+    Keyed *order = ARENA_NEW(scratch, Keyed, trace->activities.count);
+    if (!firsts || !order)
+        return false;
+    for (size_t i = 0; i < trace->activities.count; i++)
+        firsts[activities[i].lane + 2] += is_of_operator(&activities[i]);
+    for (size_t lane = 2; lane <= lanes; lane++)
+        firsts[lane] += firsts[lane - 1];
+    for (uint32_t i = 0; i < trace->activities.count; i++)
+        if (is_of_operator(&activities[i]))
+            order[firsts[activities[i].lane + 1]++] = (Keyed){activities[i].start_ns, i};
+    for (size_t lane = 0; lane < lanes; lane++)
+        sort_keyed(scratch, order + firsts[lane], firsts[lane + 1] - firsts[lane]);
+    *sorted = (SortedActivities){trace, order, firsts[lanes], firsts};
+    return !scratch->exhausted;
+}
+
+/* NULL if that place is not the lane's. */
 static const Activity *activity_at(const SortedActivities *sorted, size_t place, uint32_t lane) {
-    return place < sorted->count && sorted->order[place].key == lane
+    return place >= sorted->firsts[lane] && place < sorted->firsts[lane + 1]
                ? &sorted->trace->activities.items[sorted->order[place].id]
                : NULL;
 }
 
 /* The place of the lane's first activity that starts at `time_ns` or later. */
 static size_t place_from(const SortedActivities *sorted, uint32_t lane, int64_t time_ns) {
-    size_t low = 0, high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const Activity *activity = &sorted->trace->activities.items[sorted->order[middle].id];
-        if (activity->lane < lane || (activity->lane == lane && activity->start_ns < time_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t first = sorted->firsts[lane];
+    return first +
+           keyed_first_from(sorted->order + first, sorted->firsts[lane + 1] - first, time_ns);
 }
 
 static FlowOrder ends_of(const SortedActivities *sorted, const Message *message) {

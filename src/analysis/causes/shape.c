@@ -18,22 +18,26 @@ static double core_time_ns(const CauseSearch *search, const Stage *stage) {
 void measure_idle_cores(CauseSearch *search) {
     const Run *run = search->run;
     SlotTimeline cores = slot_timeline_of_cores(&search->scratch, run);
-    Heap changes = {0}; /* the id is twice the stage, plus 1 if it ends */
-    for (uint32_t i = 0; i < run->stages.count; i++) {
-        heap_push(&search->scratch, &changes, run->stages.items[i].submit_ns, 2 * i);
-        heap_push(&search->scratch, &changes, run->stages.items[i].end_ns, 2 * i + 1);
+    size_t count = 2 * run->stages.count;
+    /* The id is twice the stage, plus 1 if it ends. */
+    Keyed *changes = ARENA_NEW(&search->scratch, Keyed, count);
+    for (uint32_t id = 0; changes && id < count; id++) {
+        const Stage *stage = &run->stages.items[id / 2];
+        changes[id] = (Keyed){id % 2 ? stage->end_ns : stage->submit_ns, id};
     }
+    if (!changes || !sort_keyed(&search->scratch, changes, count))
+        return;
     double load = 0, idle_per_stage_ns = 0, running = 0, room = 0;
-    while (changes.count) {
-        int64_t next_ns = MIN(changes.items[0].key, slot_timeline_next_ns(&cores));
+    for (size_t at = 0; at < count;) {
+        int64_t next_ns = MIN(changes[at].key, slot_timeline_next_ns(&cores));
         /* Executors that were given back for want of tasks would have stayed. */
         room = MAX((double)cores.present, run->has_dynamic_allocation ? room : 0);
         if (running > 0)
             idle_per_stage_ns += MAX(room - load, 0) / running * (double)(next_ns - cores.now_ns);
         slot_timeline_advance(&cores, next_ns);
-        if (next_ns < changes.items[0].key)
+        if (next_ns < changes[at].key)
             continue;
-        uint32_t change = heap_pop(&changes).id;
+        uint32_t change = changes[at++].id;
         const Stage *stage = &run->stages.items[change / 2];
         double sign = change & 1 ? -1 : 1;
         load += sign * core_time_ns(search, stage) /

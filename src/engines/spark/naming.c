@@ -21,7 +21,8 @@ static const char *brief(Arena *arena, Slice text) {
         if (!is_space || (length && line[length - 1] != ' '))
             line[length++] = is_space ? ' ' : text.bytes[at];
     }
-    return arena_printf(arena, "%.*s%s", (int)length, line, at < text.length ? "…" : "");
+    return at < text.length ? arena_printf(arena, "%.*s…", (int)length, line)
+                            : arena_copy(arena, (Slice){line, length});
 }
 
 static uint32_t add_query(SparkLog *log, const char *name, const char *description) {
