@@ -29,8 +29,8 @@ expect_json '(.steps | map({(.name): .}) | add
     and (.actions | map({(.name): .}) | add | .facts.start_s >= .dimensions.end_s - 1e-6
         and .summary.start_s >= .facts.end_s - 1e-6 and .facts.cp > 0
         and .["dimensions/products"].start_s < .["dimensions/customers"].end_s)
-    and all(.warnings[]; test("lacks|not in the flow") | not)' explain "$workflow" --run "$scratch/night.json"
-expect_json '.cores == null and all(.warnings[]; test("lacks|not in the flow") | not)' explain "$workflow" --run "$scratch/night.log"
+    and (any(.warnings[]; test("lacks|not in the flow")) | not)' explain "$workflow" --run "$scratch/night.json"
+expect_json '.cores == null and (any(.warnings[]; test("lacks|not in the flow")) | not)' explain "$workflow" --run "$scratch/night.log"
 
 if adapters/steps/weir-measure -o "$scratch/none.json" true 2>"$scratch/err"; then
     fail "measuring a command without steps succeeded"

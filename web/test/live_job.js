@@ -51,7 +51,8 @@ await visit(browser, url, async (page) => {
     await page.keyboard.press("ArrowRight");
   }
   assert.ok(told.includes(`rescale: ${reason}`), "the chart of rates does not give the reason");
-  const rows = await tableRows(page);
+  assert.match((await tableRows(page))[0][1], /\d → \d+ split/);
+  const rows = await tableRows(page, 1);
   const isShown = (one, i) =>
     rows[i][0] === one.name &&
     rows[i][1] === String(one.parallelism) &&
