@@ -55,4 +55,4 @@ expect_json '.executor_start_s > 1 and (.conf | contains("maxExecutors=1 "))' \
 expect_error 2 '--price: "cheap" is not a price' predict "$log" --price cheap
 expect_error 2 "--data-scale: the number must be above 0" predict "$log" --data-scale 0
 expect_error 2 "add --executor-cores" predict tests/fixtures/spark/minimal --executors 2
-expect_error 2 "--data-scale is for a Spark log or a whole cluster, not for a flow" predict examples/flows/orders.yaml --data-scale 3
+expect_error 2 "--data-scale is for a Spark log, a flow or a whole cluster" predict examples/flink/wordcount.jsonl.zst --data-scale 3
