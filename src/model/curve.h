@@ -42,10 +42,11 @@ typedef struct {
 typedef struct {
     CurvePoint points[CURVE_POINTS]; /* by rising parallelism */
     uint32_t count;
-    uint32_t latest;      /* the parallelism of the latest lesson; 0: none since it was loaded */
-    SeenRate sustained;   /* the highest */
-    SeenRate saturated;   /* the latest at which it had no time to spare */
-    double async_until_s; /* it is taken to work asynchronously until then */
+    uint32_t latest;    /* the parallelism of the latest lesson; 0: none since it was loaded */
+    SeenRate sustained; /* the highest */
+    SeenRate saturated; /* the latest at which it had no time to spare */
+    double starving, starved_s; /* as in a Capacity; and when head-of-line blocking was last seen */
+    double async_until_s;       /* it is taken to work asynchronously until then */
     bool has_had_watermarks;
     Ceiling ceiling;
     Floor floor;

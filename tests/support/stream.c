@@ -34,7 +34,8 @@ double paper_records_per_arrival(const PaperJob *job, size_t op) {
 
 double paper_utilization(const PaperJob *job, size_t op, uint32_t parallelism) {
     return job->arriving_per_s * paper_records_per_arrival(job, op) *
-           paper_top_share(&job->operators[op], parallelism) /
+           paper_top_share(&job->operators[op], parallelism) *
+           pow(parallelism, job->operators[op].starving) /
            paper_rate(&job->operators[op], parallelism);
 }
 
@@ -85,6 +86,8 @@ Window *paper_measure(PaperJob *job) {
         rates->sustained_per_s = job->has_counters ? rates->in_per_s * rates->top_share : NAN;
         rates->callbacks_per_s =
             op->is_async && !op->hides_callbacks ? 2 + rates->sustained_per_s : 0;
+        if (op->starving > 0)
+            window->rates[v - 1].blocked = job->backlog > 1e-6;
         if (op->is_async && rates->peak_busy < 0.999) {
             rates->true_rate *= 20;
             rates->busy /= 20;

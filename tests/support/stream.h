@@ -16,6 +16,7 @@ typedef struct {
     double most_per_s;   /* what all instances together can do at most; 0: no bound */
     double hot_share;    /* of the records, that have one key */
     uint32_t key_groups; /* 0: its input is not keyed */
+    double starving;     /* its instances can be busy for p^-starving of the time */
     bool is_forward;
     bool is_async; /* it looks idle until it is full */
     bool hides_callbacks;

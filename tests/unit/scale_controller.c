@@ -33,6 +33,38 @@ static void decide(Rig *rig, const Window *window) {
     assert_true(controller_decide(&rig->controller, window, &rig->job.arena, &rig->last));
 }
 
+static void test_head_of_line_blocking_is_outgrown_and_not_shrunk_back_into(void **state) {
+    (void)state;
+    Random random = {11};
+    for (int round = 0; round < 200; round++) {
+        Rig rig;
+        set_up(&rig, 400 + 400 * random_fraction(&random),
+               (PaperOperator){4, 100, .key_groups = 120,
+                               .starving = 0.1 + 0.2 * random_fraction(&random)});
+        rig.job.has_counters = true;
+        assert_in_range(steps_in(&rig, 30), 1, 2);
+        assert_int_equal(steps_in(&rig, 100), 0);
+        assert_near(rig.job.backlog, 0, 1e-6);
+        double utilization = paper_utilization(&rig.job, 1, rig.op->parallelism);
+        assert_true(utilization > 0.5 && utilization < 1);
+        tear_down(&rig);
+    }
+}
+
+static void test_a_blocking_that_first_shows_after_a_step_does_not_undo_it(void **state) {
+    (void)state;
+    Rig rig;
+    set_up(&rig, 190, (PaperOperator){2, 100, .key_groups = 120});
+    assert_int_equal(steps_in(&rig, 1), 1);
+    rig.op->starving = 0.5;
+    for (int window = 0; window < 20; window++) {
+        steps_in(&rig, 1);
+        assert_false(verdict_rolls_back(rig.last.verdict));
+    }
+    assert_near(rig.job.backlog, 0, 1e-6);
+    tear_down(&rig);
+}
+
 static void test_random_jobs_converge_in_three_steps_without_straying(void **state) {
     (void)state;
     Random random = {7};
@@ -333,6 +365,8 @@ int main(void) {
         cmocka_unit_test(test_it_asks_for_no_more_slots_than_are_free),
         cmocka_unit_test(test_the_target_ratio_raises_everything),
         cmocka_unit_test(test_advice_is_given_once_and_taken_back),
+        cmocka_unit_test(test_head_of_line_blocking_is_outgrown_and_not_shrunk_back_into),
+        cmocka_unit_test(test_a_blocking_that_first_shows_after_a_step_does_not_undo_it),
         cmocka_unit_test(test_quiet_periods),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

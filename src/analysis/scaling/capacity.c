@@ -49,10 +49,12 @@ static void measure_skew(Capacity *capacity, const Window *window, uint32_t vert
 Capacity capacity_measure(const Window *window, uint32_t vertex, uint32_t units, bool can_be_hot,
                           const Curve *curve) {
     const Rates *rates = &window->rates[vertex];
-    Capacity capacity = {.true_rate = rates->true_rate, .units = units, .skew = 1};
+    Capacity capacity = {.true_rate = rates->true_rate,
+                         .measured = window->topology.vertices.items[vertex].parallelism,
+                         .units = units,
+                         .skew = 1};
     if (curve && curve->count > 1) {
         capacity.curve = curve;
-        capacity.measured = window->topology.vertices.items[vertex].parallelism;
         capacity.measured_log_rate = curve_log_rate(curve, capacity.measured);
     }
     measure_skew(&capacity, window, vertex, can_be_hot);
@@ -66,10 +68,13 @@ Capacity capacity_measure(const Window *window, uint32_t vertex, uint32_t units,
 }
 
 double capacity_rate(const Capacity *capacity, uint32_t parallelism) {
+    double rate = capacity->true_rate;
+    if (capacity->starving > 0)
+        rate *= pow((double)capacity->measured / parallelism, capacity->starving);
     if (!capacity->curve)
-        return capacity->true_rate;
+        return rate;
     double gain = exp(curve_log_rate(capacity->curve, parallelism) - capacity->measured_log_rate);
-    return capacity->true_rate * (parallelism > capacity->measured ? MIN(gain, MOST_GAIN) : gain);
+    return rate * (parallelism > capacity->measured ? MIN(gain, MOST_GAIN) : gain);
 }
 
 static double serial_share(const Capacity *capacity) {

@@ -25,11 +25,14 @@ typedef enum {
 typedef struct {
     double true_rate; /* at the measured parallelism; NaN: the capacity is not known */
     const Curve *curve;
-    uint32_t measured;        /* that parallelism, if there is a curve */
+    uint32_t measured;        /* that parallelism */
     double measured_log_rate; /* the curve's value there */
     uint32_t units;           /* 0: the load splits freely */
     double skew;
     double hot_share, broadcast_share;
+    double lost_time; /* the part that head-of-line blocking takes; `true_rate` allows for it */
+    double starving;  /* for the same cause, rate(p) falls like p^-starving */
+    bool is_blocking; /* this very window shows that */
     /* From trials that failed, or 0. Above the ceiling, all instances together take no more than
      * `ceiling_per_s`. Below the floor, each takes no more than `floor_rate`, or if that is 0 the
      * job fails. */

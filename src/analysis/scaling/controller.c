@@ -61,6 +61,7 @@ static void note_step(VertexMemory *memory, uint32_t to) {
     memory->before = memory->parallelism;
     memory->asked = to;
     memory->capacity_before = capacity_at(&memory->capacity, memory->before);
+    memory->lost_before = memory->capacity.is_blocking ? NAN : memory->capacity.lost_time;
     memory->capacity_promised = capacity_at(&memory->capacity, to);
 }
 

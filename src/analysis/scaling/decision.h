@@ -70,6 +70,7 @@ typedef struct {
     /* At the step that is on trial. */
     uint32_t before, asked;
     double capacity_before, capacity_promised;
+    double lost_before; /* to head-of-line blocking, as weir guessed; NaN if it was measured */
 } VertexMemory;
 
 /* Set `rules` and zero the rest. */

@@ -1,5 +1,6 @@
 #include "analysis/scaling/evidence.h"
 
+#include "analysis/scaling/head_of_line.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -143,6 +144,7 @@ void evidence_remember(const Window *window, uint32_t vertex, Gap gap, Curve *cu
         curve->floor = (Floor){0};
     if (rates->in_per_s * window->span_s < FEWEST_RECORDS_TO_LEARN)
         return;
+    head_of_line_remember(window, vertex, curve);
     SeenRate now = {rates->sustained_per_s, window->end_s};
     /* What it could take before it last met its limit no longer counts. */
     if (rates->peak_busy >= SATURATED && now.per_s > 0)

@@ -1,5 +1,7 @@
 #include "analysis/scaling/loads.h"
 
+#include "analysis/scaling/head_of_line.h"
+
 #include <math.h>
 
 typedef struct {
@@ -58,6 +60,7 @@ ScalePlan plan_loads(Arena *arena, const Window *window, const Goal *goal, const
         Capacity capacity = capacity_measure(window, v, splits[v].units, splits[v].can_be_hot,
                                              curves ? &curves[v] : NULL);
         capacity.broadcast_share = loads[v] > 0 ? broadcasts[v] / loads[v] : 0;
+        head_of_line_apply(window, v, curves ? &curves[v] : NULL, &capacity);
         if (curves)
             evidence_apply(window, v, &curves[v], loads[v], &evidence[v], &capacity);
         if (goal->trusts_busy_time)

@@ -159,6 +159,7 @@ static uint32_t least_within(const Planned *op, double instance_per_s, uint32_t 
     Capacity bounded = op->capacity;
     bounded.true_rate = instance_per_s;
     bounded.curve = NULL;
+    bounded.starving = 0;
     uint32_t least = capacity_solve(&bounded, op->load_per_s, most);
     return least ? least : most;
 }

@@ -75,9 +75,15 @@ static const char *load_text(Arena *arena, const Window *window, const Planned *
     const char *text = arena_printf(arena, "%s at %s each is %.2f busy instances",
                                     per_second_text(op->load_per_s).text,
                                     per_second_text(op->capacity.true_rate).text, op->need);
+    if (op->capacity.lost_time > 0.03)
+        text = arena_printf(arena,
+                            "%s; each is starved for %s of its time while another's buffers are "
+                            "full, which larger network buffers would lessen",
+                            text, percent_text(op->capacity.lost_time).text);
     double efficiency = capacity_rate(&op->capacity, op->recommended) / op->capacity.true_rate;
     if (fabs(efficiency - 1) > 0.03)
-        text = arena_printf(arena, "%s; by its history each does %s of that at %u", text,
+        text = arena_printf(arena, "%s; %seach does %s of that at %u", text,
+                            op->capacity.curve ? "by its history " : "",
                             percent_text(efficiency).text, op->recommended);
     uint32_t units = op->capacity.units;
     if (units > op->recommended && units % op->recommended)

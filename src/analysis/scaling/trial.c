@@ -30,9 +30,12 @@ static bool gained_nothing(const DecisionRound *round, uint32_t v) {
     const VertexMemory *memory = &round->controller->memories[v];
     uint32_t present = round->vertices[v].parallelism;
     double promise = promised_gain(memory, present);
+    /* A loss of time that was only guessed before the step is not the step's. */
+    double lost = round->plan->operators[v].capacity.lost_time;
+    double now = capacity_now(round, v) * (1 - known_or(memory->lost_before, lost)) / (1 - lost);
     return isfinite(promise) && promise >= log(LEAST_PROMISE) &&
            plan_utilization(round->plan, v, present) > round->rules->goal.least_utilization &&
-           log(capacity_now(round, v) / memory->capacity_before) < LEAST_PART_KEPT * promise;
+           log(now / memory->capacity_before) < LEAST_PART_KEPT * promise;
 }
 
 /* It cannot take its load, and before the step it could have. */
