@@ -1,6 +1,6 @@
 """Scores what weir says of a Flink job that spans the lab's hosts, against real reruns.
 
-Usage: ./dev bench cluster_streams    The runs take 3 minutes once, and need root.
+Usage: ./dev bench cluster_streams    The runs take 6 minutes once, and need root.
 A rerun gets more input than it can take, so its throughput is its capacity.
 """
 
@@ -42,6 +42,8 @@ FLINK = """
 RELAY = """query=relay spin=1 checkpoint=3600 restart-strategy.type=fixed-delay
     restart-strategy.fixed-delay.attempts=99 restart-strategy.fixed-delay.delay=100ms"""
 RATE, SLOTS, PARALLELISM = 400, 2, 4
+SETTLED_S = 8  # Buffers hide a slow link for some seconds.
+WARM_S = 25  # Until then, compiling passes for the records' cost.
 
 Limits = tuple[float, float]  # A host's cores, and its link in Mbit/s.
 USUAL: Limits = (0.5, 20)
@@ -93,9 +95,9 @@ class Lab:
 
     def throughput(self, limits: list[Limits]) -> float:
         self.limit(limits)
-        time.sleep(4)
+        time.sleep(2 * SETTLED_S)
         self.limit([FREE] * 4)
-        return Meter("relay").between(time.time() - 3, time.time() - 0.05)["throughput"]
+        return Meter("relay").between(time.time() - SETTLED_S, time.time() - 0.05)["throughput"]
 
     def start(self, *settings: Words) -> Job:
         return plant(self.flink, "relay", RELAY, *settings)
@@ -116,9 +118,9 @@ class Lab:
 
     def record(self) -> None:
         job = self.start(f"parallelism={PARALLELISM} rate={0.75 * RATE}")
-        time.sleep(2)
+        time.sleep(WARM_S)
         self.limit([USUAL] * 4)
-        output(WEIR, "record", job.url, "--interval 2s --duration 8s -o", RECORDING)
+        output(WEIR, "record", job.url, "--interval 2s --duration 16s -o", RECORDING)
         self.limit([FREE] * 4)
         self.stop(job)
 

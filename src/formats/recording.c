@@ -188,6 +188,13 @@ static bool read_value(RecordingReader *reader, const JsonNode *value, Error *er
     if (!reader->has_version || node_member(value, "weir_recording")) {
         reader->has_version = true;
         job->samples->engine = text_or_null(&job->arena, value, "engine");
+        FOR_EACH_CHILD(one, node_member(value, "settings")) {
+            if (one->key && one->kind == NODE_STRING &&
+                !ARRAY_PUSH(&job->arena, job->samples->settings,
+                            (JobSetting){arena_copy(&job->arena, slice_of(one->key)),
+                                         arena_copy(&job->arena, slice_of(one->text)), true}))
+                return error_no_memory(error);
+        }
         return node_number(value, "weir_recording") == 1 ||
                error_set(error, "is not a recording of version 1, the one that this weir reads");
     }

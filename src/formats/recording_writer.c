@@ -131,9 +131,20 @@ bool recording_write_sequel(FILE *file, const void *snapshot, Error *error) {
     return true;
 }
 
-bool recording_write_beginning(FILE *file, const void *snapshot, Error *error) {
-    fputs("{\"weir_recording\":1,\"engine\":", file);
-    json_quote(file, ((const Snapshot *)snapshot)->vocabulary->engine);
-    fputs("}\n", file);
-    return recording_write_snapshot(file, snapshot, error);
+bool recording_write_beginning(FILE *file, const void *context, Error *error) {
+    const RecordingBeginning *beginning = context;
+    JsonWriter json = {.file = file};
+    json_open_object(&json, NULL);
+    json_integer(&json, "weir_recording", 1);
+    json_string(&json, "engine", beginning->snapshot->vocabulary->engine);
+    json_open_object(&json, "settings");
+    for (size_t i = 0; i < beginning->settings.count; i++) {
+        const JobSetting *one = &beginning->settings.items[i];
+        if (one->is_recorded && job_setting(&beginning->settings, one->key) == one->value)
+            json_string(&json, one->key, one->value);
+    }
+    json_close_object(&json);
+    json_close_object(&json);
+    putc('\n', file);
+    return recording_write_snapshot(file, beginning->snapshot, error);
 }

@@ -1,12 +1,18 @@
-/* Writes what recording.c reads. Each takes a Snapshot. */
+/* Writes what recording.c reads. */
 #pragma once
 
 #include "io/output_file.h"
-#include "model/flow.h"
+#include "model/samples.h"
 
 /* What a recording calls each Partitioning. */
 extern const char *const shipping_names[PARTITIONING_COUNT];
 
+typedef struct {
+    const Snapshot *snapshot;
+    JobSettings settings;
+} RecordingBeginning;
+
+/* The first takes a RecordingBeginning, and the others a Snapshot. */
 OutputWriter recording_write_beginning, recording_write_snapshot;
 /* For one of the same run as the last: it leaves out the chains. */
 OutputWriter recording_write_sequel;

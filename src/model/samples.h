@@ -193,6 +193,7 @@ typedef struct Window {
 /* One of the settings that a job runs with. */
 typedef struct {
     const char *key, *value;
+    bool is_recorded; /* it tells how the job is hosted, and can hold no secret */
 } JobSetting;
 
 typedef ARRAY(JobSetting) JobSettings;

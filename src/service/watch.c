@@ -59,6 +59,18 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
     return watched;
 }
 
+JobSettings watch_settings(const Collector *collector, const char *url, const ReadOptions *options,
+                           const Snapshot *snapshot, Arena *arena) {
+    JobSettings settings = {0};
+    Connection *connection = collector->open(url, options, snapshot, &(Error){0});
+    if (!connection)
+        return settings;
+    if (!collector->read_settings(connection, snapshot->job_id, arena, &settings, &(Error){0}))
+        settings.count = 0;
+    collector->close(connection);
+    return settings;
+}
+
 double watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
                     StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot) {
     if (!collector->sample_stacks || snapshot->run != request.window->run || !snapshot->is_whole)

@@ -15,6 +15,10 @@ bool watch_for_a_while(const Collector *collector, const Clock *clock, const Rea
 double watch_stacks(const Collector *collector, const char *url, const ReadOptions *options,
                     StackRequest request, bool for_blame, Arena *arena, Snapshot *snapshot);
 
+/* Those of the job of that snapshot, as far as they can be read. */
+JobSettings watch_settings(const Collector *collector, const char *url, const ReadOptions *options,
+                           const Snapshot *snapshot, Arena *arena);
+
 typedef bool SnapshotSink(void *context, const Snapshot *snapshot, Error *error);
 
 /* Hands over snapshots until the pace or the job ends. Only the first must succeed: later requests

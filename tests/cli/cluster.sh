@@ -102,6 +102,18 @@ expect_json '.applications[0] | .name == "sort-records" and .response_time_s > 1
 expect_json '.applications[2].response_time_s > .applications[2].recorded_s * 1.3' predict examples/cluster/logs --hosts 2
 expect_json '.applications | map(.name) | index("orders") != null' predict "${example[@]}" examples/flows/orders.yaml
 
+# With too few slots, a Flink job's fate rests on its scheduler.
+zstd -dc examples/flink/wordcount.jsonl.zst >"$scratch/unset.jsonl"
+cluster 'count: 1'
+wide=(--cluster "$hosts" --parallelism split=4)
+expect_json '.cannot_tell | tostring | test("whether its scheduler")' predict "$scratch/unset.jsonl" "${wide[@]}"
+for scheduler in Adaptive Default; do
+    sed "1s/}/,\"settings\":{\"restart-strategy.type\":\"own\",\"jobmanager.scheduler\":\"$scheduler\"}}/" \
+        "$scratch/unset.jsonl" >"$scratch/set.jsonl"
+    expect_json "(.cannot_tell | tostring | test(\"scheduler\") | not)
+        and (.jobs[0].capacity > 0) == (\"$scheduler\" == \"Adaptive\")" predict "$scratch/set.jsonl" "${wide[@]}"
+done
+
 # What a real Kubernetes printed. Two of its seven nodes take no pods, and others' pods take room.
 nodes=tests/fixtures/cluster/kubernetes.json.zst
 expect_json '[.hosts[] | [.cores, .slots]] == [[15.89, 15.89], [15.89, 14.947], [15.89, 14.341], [8, 6.427], [8, 6.522]]' show $nodes

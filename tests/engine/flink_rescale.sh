@@ -21,6 +21,8 @@ wait $recorder
 keep_answer "$scratch/recorded" record --json
 [[ $(jq '.snapshots + 1' "$scratch/recorded") -eq $(wc -l <"$scratch/words.jsonl") ]] || fail "record miscounts"
 expect_json "$sized" size "$scratch/words.jsonl"
+head -1 "$scratch/words.jsonl" | json_holds '.settings["jobmanager.scheduler"] | ascii_downcase == "adaptive"' ||
+    fail "the recording lacks the scheduler"
 
 order fault fault=error share=0.2
 SSL_CERT_FILE=$lab_folder/certificate.pem expect_json '.operators | length == 3' show "$secure_url"

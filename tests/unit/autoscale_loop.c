@@ -349,7 +349,7 @@ static void test_a_batch_job_is_refused(void **state) {
 
 static void test_a_jobs_settings_are_adopted_whenever_they_change(void **state) {
     Rig *rig = *state;
-    rig->job->setting = (JobSetting){"max", "4"};
+    rig->job->setting = (JobSetting){.key = "max", .value = "4"};
     AT(600, rig->job->setting.value, "6");
     AT(1200, rig->job->setting.key, "ban");
     AT(1200, rig->job->flow.arriving_per_s, 200);

@@ -35,6 +35,7 @@ typedef struct {
     bool takes_slots;    /* one for each unit, placed by its engine; a flow's copies are threads */
     bool guesses_cores;  /* from busy time, which may be waiting */
     bool can_shrink;     /* it runs on with fewer slots than it asks for */
+    bool may_shrink;     /* whether it does is not known */
     bool never_restarts; /* so it ends with any host that it is on */
 } StreamJob;
 

@@ -52,6 +52,11 @@ static void warn_about_stream(Answer *answer, const ClusterAnswer *content, size
                             "%s does not restart after a failure, so it ends if it is on a host "
                             "that is lost; give it checkpoints and a restart strategy",
                             job->name);
+    if (job->may_shrink && !placement->max_units)
+        warnings_add_caveat(&answer->arena, &answer->warnings,
+                            "%s lacks slots, and its source does not tell whether its scheduler "
+                            "would run it on fewer; give the job's URL, or record it anew",
+                            job->name);
     if (job->guesses_cores && outlook->streams[index].low < 1 &&
         is_cores_resource(&outlook->likely.list, placement->resource))
         warnings_add_caveat(&answer->arena, &answer->warnings,

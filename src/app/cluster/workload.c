@@ -98,6 +98,7 @@ static bool add_measured_stream(Answer *answer, const Job *job, const Options *o
     FlinkHosting hosting = flink_hosting(job->samples);
     stream.slot_bytes = hosting.slot_bytes;
     stream.can_shrink = hosting.can_shrink;
+    stream.may_shrink = hosting.may_shrink;
     stream.never_restarts = hosting.never_restarts;
     return ARRAY_PUSH(&answer->arena, tenants->streams, stream) || error_no_memory(error);
 }

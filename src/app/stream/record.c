@@ -27,7 +27,8 @@ typedef struct {
 
 /* The file is made only once the cluster has answered, which may be long after it was first
  * checked. */
-static bool write_snapshot(Recorder *recorder, const Snapshot *snapshot, Error *error) {
+static bool write_snapshot(Recorder *recorder, const Snapshot *snapshot, Arena *scratch,
+                           Error *error) {
     bool is_sequel =
         snapshot->run == recorder->run && snapshot->topology.vertices.count == recorder->vertices;
     recorder->run = snapshot->run;
@@ -41,8 +42,11 @@ static bool write_snapshot(Recorder *recorder, const Snapshot *snapshot, Error *
     recorded->first_s = snapshot->time_s;
     if (!output_file_check_new(recorded->path, error))
         return false;
+    RecordingBeginning beginning = {snapshot,
+                                    watch_settings(recorder->collector, recorder->url,
+                                                   &recorder->options->read, snapshot, scratch)};
     recorder->descriptor =
-        output_file_begin(recorded->path, recording_write_beginning, snapshot, error);
+        output_file_begin(recorded->path, recording_write_beginning, &beginning, error);
     return recorder->descriptor >= 0;
 }
 
@@ -62,8 +66,8 @@ static bool record_snapshot(void *context, const Snapshot *taken, Error *error) 
         recorder->sample_from_s =
             MAX(recorder->sample_from_s, snapshot.time_s - window.span_s) + paused_s / PAUSED_PART;
     }
-    bool written =
-        scratch.exhausted ? error_no_memory(error) : write_snapshot(recorder, &snapshot, error);
+    bool written = scratch.exhausted ? error_no_memory(error)
+                                     : write_snapshot(recorder, &snapshot, &scratch, error);
     arena_free(&scratch);
     return written;
 }

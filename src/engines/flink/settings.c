@@ -21,22 +21,22 @@ static const char *const switches[][2] = {
 #define PROCESS_SIZE "taskmanager.memory.process.size"
 #define SLOTS_EACH "taskmanager.numberOfTaskSlots"
 
-static bool is_kept(Slice key) {
+static bool tells_hosting(Slice key) {
     static const char *const keys[] = {"scheduler-mode", "jobmanager.scheduler", RESTART_STRATEGY,
                                        PROCESS_SIZE, SLOTS_EACH};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (slice_is(key, keys[i]))
             return true;
-    return slice_starts_with(key, "job.autoscaler.");
+    return false;
 }
 
 static void keep_switch(Arena *arena, Slice key, const char *value, JobSettings *settings) {
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (slice_is(key, switches[i][0]) && *value)
-            ARRAY_PUSH(arena, *settings, (JobSetting){switches[i][1], "true"});
+            ARRAY_PUSH(arena, *settings, (JobSetting){switches[i][1], "true", false});
     if (slice_is(key, "kubernetes.jobmanager.annotations") &&
         strstr(value, "flinkdeployment.flink.apache.org/generation"))
-        ARRAY_PUSH(arena, *settings, (JobSetting){SETTING_OPERATOR, "true"});
+        ARRAY_PUSH(arena, *settings, (JobSetting){SETTING_OPERATOR, "true", false});
 }
 
 void flink_keep_settings(Arena *arena, const JsonNode *configuration, JobSettings *settings) {
@@ -49,10 +49,12 @@ void flink_keep_settings(Arena *arena, const JsonNode *configuration, JobSetting
             if (!*prefixes[i])
                 keep_switch(arena, whole, value, settings);
             key = slice_is(key, "restart-strategy") ? slice_of(RESTART_STRATEGY) : key;
-            if (slice_starts_with(whole, prefixes[i]) && is_kept(key))
+            if (slice_starts_with(whole, prefixes[i]) &&
+                (tells_hosting(key) || slice_starts_with(key, "job.autoscaler.")))
                 ARRAY_PUSH(arena, *settings,
                            (JobSetting){arena_copy(arena, key),
-                                        secrets_masked(arena, slice_trim(slice_of(value)))});
+                                        secrets_masked(arena, slice_trim(slice_of(value))),
+                                        tells_hosting(key)});
         }
     }
 }
@@ -65,16 +67,16 @@ bool flink_read_settings(Connection *connection, const char *job_id, Arena *aren
     const JsonNode *cluster = flink_get(rest, &scratch, error, "/jobs/%s/jobmanager/config", id);
     const JsonNode *job = cluster ? flink_get(rest, &scratch, error, "/jobs/%s/config", id) : NULL;
     const JsonNode *execution = node_member(job, "execution-config");
-    ARRAY_PUSH(arena, *settings, (JobSetting){RESTART_STRATEGY, "default"});
+    ARRAY_PUSH(arena, *settings, (JobSetting){RESTART_STRATEGY, "default", true});
     flink_keep_settings(arena, cluster, settings);
     flink_keep_settings(arena, node_member(execution, "user-config"), settings);
     /* A job's own strategy is only told in words. */
     Slice strategy = slice_of(node_text(execution, "restart-strategy"));
     if (strategy.length && !slice_starts_with(strategy, "Cluster level default"))
         ARRAY_PUSH(arena, *settings,
-                   (JobSetting){RESTART_STRATEGY, slice_starts_with(strategy, "Restart deactivated")
-                                                      ? "none"
-                                                      : "own"});
+                   (JobSetting){RESTART_STRATEGY,
+                                slice_starts_with(strategy, "Restart deactivated") ? "none" : "own",
+                                true});
     arena_free(&scratch);
     return job && (!arena->exhausted || error_no_memory(error));
 }
@@ -116,6 +118,7 @@ FlinkHosting flink_hosting(const Samples *samples) {
         .slot_bytes = size_of(settings, PROCESS_SIZE) / MAX(size_of(settings, SLOTS_EACH), 1),
         .can_shrink = is_set_to(settings, "jobmanager.scheduler", "adaptive") ||
                       is_set_to(settings, "scheduler-mode", "reactive"),
+        .may_shrink = !job_setting(settings, RESTART_STRATEGY),
         .never_restarts =
             is_set_to(settings, RESTART_STRATEGY, "none") ||
             is_set_to(settings, RESTART_STRATEGY, "off") ||

@@ -24,6 +24,7 @@ bool flink_may_hide_autoscaler(const JobSettings *settings);
 typedef struct {
     double slot_bytes;
     bool can_shrink, never_restarts;
+    bool may_shrink; /* its settings are not known */
 } FlinkHosting;
 
 FlinkHosting flink_hosting(const Samples *samples);
