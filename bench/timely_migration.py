@@ -29,7 +29,7 @@ from lab.processes import Together, output, scratch, start, wait_for
 WORKER_CORES = 0.2
 LOAD = 0.6  # The part of what two workers can take that arrives at first.
 ROUND_S = 0.25  # Many times a host's period, so that its quota shows as a slower core.
-DOUBLE_S, HALVE_S, END_S = 6, 22, 36
+DOUBLE_S, HALVE_S, END_S = 8, 60, 100  # A step of a move takes a round, and a move 60 steps.
 QUICK_RULES = "--interval 3s --warm-up 1s --scale-down-delay 0"
 # Microseconds for each event that reaches the first keyed operator.
 COSTS = {"words": 10, "q3": 400, "q5": 10, "q8": 100}

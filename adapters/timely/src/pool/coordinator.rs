@@ -190,9 +190,17 @@ impl Coordinator {
         self.status.is_rescaling = self.is_rescaling();
     }
 
+    /// Whether the counters are about to start again. A skew that a rebalancing is curing must not
+    /// pass for a lack of workers.
     fn is_rescaling(&self) -> bool {
         let under_way = self.migration.iter().filter_map(|migration| migration.order.as_ref());
+        let rebalances = self.migration.as_ref().is_some_and(|it| it.order.is_none());
         under_way.chain(&self.orders).any(|order| matches!(order, Order::Rescale(_)))
+            || (rebalances && self.may_reset_tally())
+    }
+
+    fn may_reset_tally(&self) -> bool {
+        self.rebalanced.is_none_or(|time| time.elapsed() > SHORTEST_TALLY)
     }
 
     /// After a survey.
@@ -297,7 +305,7 @@ impl Coordinator {
             Some(Order::Place(_)) => {}
             None => {
                 self.status.rebalances += 1;
-                if self.rebalanced.is_none_or(|time| time.elapsed() > SHORTEST_TALLY) {
+                if self.may_reset_tally() {
                     self.rebalanced = Some(Instant::now());
                     self.tally.reset();
                 }
