@@ -117,6 +117,26 @@ static void test_removed_partitions_are_not_counted(void **state) {
     arena_free(&job.arena);
 }
 
+/* The keyed operator's four instances are half busy, and take 200/s of 300/s. */
+static void test_head_of_line_blocking_needs_a_producer_that_is_never_idle(void **state) {
+    (void)state;
+    static const struct {
+        double source_blocked, middle_blocked, true_rate;
+    } cases[] = {{1, 0.8, 50}, {0, 0.8, 50}, {1, 0.3, 50}, {0.5, 0.3, 100}, {1, 0, 100}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        PaperJob job = job_of(200, (PaperOperator){2, .rate = 500},
+                              (PaperOperator){4, .rate = 100, .key_groups = 120});
+        Window *window = paper_measure(&job);
+        window->rates[0].backlog_growth_per_s = 100;
+        window->rates[0].blocked = cases[i].source_blocked;
+        window->rates[1].blocked = cases[i].middle_blocked;
+        ScalePlan plan = plan_for(&job, window, goal_at(1));
+        assert_near(plan.operators[2].capacity.true_rate, cases[i].true_rate, 1e-6);
+        assert_near(plan.operators[1].capacity.true_rate, 500, 1e-6);
+        arena_free(&job.arena);
+    }
+}
+
 static void test_a_source_with_slow_fetchers_grows_although_it_looks_idle(void **state) {
     (void)state;
     PaperJob job;
@@ -343,6 +363,7 @@ int main(void) {
         cmocka_unit_test(test_alignment),
         cmocka_unit_test(test_a_prime_number_of_partitions),
         cmocka_unit_test(test_removed_partitions_are_not_counted),
+        cmocka_unit_test(test_head_of_line_blocking_needs_a_producer_that_is_never_idle),
         cmocka_unit_test(test_a_source_with_slow_fetchers_grows_although_it_looks_idle),
         cmocka_unit_test(test_a_source_that_is_always_busy_is_left_alone),
         cmocka_unit_test(test_without_a_backlog_the_rate_is_estimated_from_back_pressure),
