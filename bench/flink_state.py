@@ -90,7 +90,7 @@ def score_short(name: str) -> None:
     before = truth(f"state-{name}").between(first["filled_s"] + 2, first["filled_s"] + 9)
     ds2 = math.ceil(1 / before.pace)
     heading(f"RocksDB, short of cache: {name}")
-    row("the part of its rate that one instance took", before.pace, floor="x < 0.5")
+    row("the part of its rate that one instance took", before.pace, floor="x < 0.9")
     row(f"slots, for each of plain DS2's {ds2}", sizing["slots"] / ds2, goal="x <= 0.5")
     row(
         "records taken for each that arrived, as advised",

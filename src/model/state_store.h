@@ -20,6 +20,7 @@ typedef struct {
     double growth_bytes_per_s;
     bool is_timed;
     double share; /* of the operator's busy time, in the store; a lower bound unless it is timed */
+    double least_share; /* if it is timed: what so few samples show beyond chance */
 } StateRates;
 
 /* Of one worker, in bytes. The parts add up to the whole process. */

@@ -119,6 +119,12 @@ test_state() {
         record "$overloaded" "$memory | $twin"
         expect_json '.operators[1].recommended == 6 and .memory_conf == null and .findings == []' "${sized[@]}"
     done
+    # A third of the samples are in the store. That may be chance if they are few.
+    for case in "1 0" "100 1"; do
+        record "$overloaded" "$memory | $store | .operators[1].state.read_s = 0.00002 | if age == 50 then .stacks =
+            [{operator: 1, doing: \"state\", count: (7 * ${case% *})}, {operator: 1, doing: \"work\", count: (13 * ${case% *})}] else . end"
+        expect_json "(.findings | length) == ${case#* }" "${sized[@]}"
+    done
     record "$overloaded" "$memory | .operators[1].state = {in_store: true}"
     finds state "cannot tell whether" '.conf | test("block-cache-miss: true")'
     expect_json '.operators[1].recommended == 6 and .findings[0].kind == "state"' "${sized[@]}"

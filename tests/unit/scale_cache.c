@@ -14,7 +14,8 @@ static Window *thrashing(PaperJob *job) {
         .hits_per_s = 2000,
         .misses_per_s = 1000,
         .is_timed = true,
-        .share = 0.9};
+        .share = 0.9,
+        .least_share = 0.8};
     return window;
 }
 
@@ -33,7 +34,7 @@ static void test_other_limits_get_no_memory(void **state) {
     PaperJob job;
     Window *window = thrashing(&job);
     StateRates *store = &window->rates[1].state, short_of_cache = *store;
-    store->share = 0.1;
+    store->share = store->least_share = 0.1;
     assert_int_equal(cache_need(window, 1).verdict, CACHE_NO_MATTER);
     store->is_timed = false;
     assert_int_equal(cache_need(window, 1).verdict, CACHE_UNSEEN);

@@ -46,7 +46,7 @@ CacheNeed cache_need(const Window *window, uint32_t vertex) {
     double lookups_per_s = state->hits_per_s + state->misses_per_s;
     CacheNeed need = {.hit_rate = lookups_per_s > 0 ? state->hits_per_s / lookups_per_s : NAN};
     if (!state->end.is_in_store || !isfinite(rates->true_rate) ||
-        (state->is_timed && state->share < LEAST_SHARE))
+        (state->is_timed && state->least_share < LEAST_SHARE))
         return need;
     bool is_counted = state->end.hits + state->end.misses + lookups_per_s > 0;
     need.verdict = is_counted && state->end.cache_bytes > 0 ? CACHE_ENOUGH : CACHE_UNSEEN;

@@ -58,6 +58,7 @@ static void apply_counts(Window *window, uint32_t v, const double counts[DOING_C
     if (busy >= FEWEST_SAMPLES) {
         rates->state.is_timed = true;
         rates->state.share = counts[DOING_STATE] / busy;
+        rates->state.least_share = 1 - cautious_share(busy - counts[DOING_STATE], busy);
     }
     if (all < FEWEST_SAMPLES || !tells_no_busy_time(window, v))
         return;
