@@ -132,7 +132,8 @@ fn work(worker: &mut Worker, seed: u64, moves: bool) -> Vec<Row> {
         Pacing::Batches(5),
         Pacing::Within(Duration::from_millis(1)),
     ];
-    let bins = 4 + shared.below(29);
+    // With many, a step has more moves than one of Timely's batches holds.
+    let bins = if shared.below(4) == 0 { 4096 } else { 4 + shared.below(29) };
     let config = PoolConfig {
         active: 1 + shared.below(WORKERS as u64) as usize,
         bins: bins as usize,

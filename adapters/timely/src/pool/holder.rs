@@ -176,10 +176,12 @@ where
                 let Some(time) = retain(&mut right, &stamp) else { return };
                 pending.entry(time).or_default().push(std::mem::take(batch));
             });
-            moves_in.for_each(|stamp, moves| {
+            moves_in.for_each(|stamp, steps| {
                 let Some(time) = retain(&mut right, &stamp) else { return };
-                moves.retain(|one| one.from == worker || one.to == worker);
-                courier.steps.push_back((time, std::mem::take(moves)));
+                for mut moves in steps.drain(..) {
+                    moves.retain(|one| one.from == worker || one.to == worker);
+                    courier.steps.push_back((time.clone(), moves));
+                }
             });
             let (known_until, mut has_worked) = (earliest(&frontiers[1]), false);
             while let Some(capability) = &mut right {

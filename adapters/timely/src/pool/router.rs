@@ -43,7 +43,8 @@ impl Announcer {
 
 pub struct Routed<'scope, T: Timestamp, D> {
     pub records: StreamVec<'scope, T, D>,
-    pub moves: StreamVec<'scope, T, Move>,
+    /// A step is one record, since Timely may cut a batch in two.
+    pub moves: StreamVec<'scope, T, Vec<Move>>,
     pub route: Route,
     pub announcer: Rc<Announcer>,
 }
@@ -103,14 +104,14 @@ pub fn build<'scope, T: Timestamp + TotalOrder, K: Hash + 'static, V: 'static>(
     name: &str,
 ) -> Routed<'scope, T, (K, V)> {
     let scope = records.scope();
-    let (announced, moves) = scope.feedback::<Vec<Move>>(Default::default());
+    let (announced, moves) = scope.feedback::<Vec<Vec<Move>>>(Default::default());
     let moves = moves.broadcast();
     let mut builder = OperatorBuilder::new(format!("{name} (route)"), scope);
     let mut input = builder.new_input(records, Pipeline);
     let (mut output, records) = builder.new_output::<Vec<(K, V)>>();
     // These two connect to nothing, so that Timely sees no cycle.
     let mut moves_in = builder.new_input_connection(moves.clone(), Pipeline, []);
-    let (mut moves_out, announcements) = builder.new_output_connection::<Vec<Move>, _>([]);
+    let (mut moves_out, announcements) = builder.new_output_connection::<Vec<Vec<Move>>, _>([]);
     let router = scope.activator_for(builder.operator_info().address);
     let announcer = Rc::new(Announcer { moves: RefCell::new(Some(Vec::new())), router });
     let first: Owners = first_owners(member.bins, member.active.get()).map(|w| w as u32).collect();
@@ -125,8 +126,9 @@ pub fn build<'scope, T: Timestamp + TotalOrder, K: Hash + 'static, V: 'static>(
         move |frontiers| {
             let (frontier, known_until) = (earliest(&frontiers[0]), earliest(&frontiers[1]));
             let is_known = |time: &T| known_until.as_ref().is_none_or(|until| time <= until);
-            moves_in.for_each(|stamp, moves| {
-                stamp.least().into_iter().for_each(|time| history.add(time.clone(), moves));
+            moves_in.for_each(|stamp, steps| {
+                let Some(time) = stamp.least() else { return };
+                steps.iter().for_each(|moves| history.add(time.clone(), moves));
             });
             input.for_each(|stamp, batch| {
                 let Some(time) = stamp.least() else { return };
@@ -149,7 +151,7 @@ pub fn build<'scope, T: Timestamp + TotalOrder, K: Hash + 'static, V: 'static>(
             let mut waiting = announcer.moves.borrow_mut();
             if let (Some(right), Some(moves)) = (&right_to_announce, waiting.as_mut()) {
                 if !moves.is_empty() {
-                    moves_out.activate().give(right, &mut std::mem::take(moves));
+                    moves_out.activate().give(right, &mut vec![std::mem::take(moves)]);
                 }
             }
             match (&mut right_to_announce, &frontier) {
