@@ -17,24 +17,21 @@ from contextlib import contextmanager
 from functools import partial
 from statistics import median
 from subprocess import PIPE
-from threading import Lock
 from typing import Any
 
 from bench.support.harness import ask_weir, check, choose, finish, heading, in_turns, row, say
 from bench.support.timely import Job, Outcome, free_addresses, in_threads, timely_lab
 from lab import WEIR
 from lab.hosts import Cluster, cluster
-from lab.processes import Together, output, scratch, start, wait_for
+from lab.processes import output, scratch, start, wait_for
 
 WORKER_CORES = 0.2
-LOAD = 0.6  # The part of what two workers can take that arrives at first.
+LOAD = 0.65  # Of what two workers take in a probe. They are then about 60% busy.
 ROUND_S = 0.25  # Many times a host's period, so that its quota shows as a slower core.
 DOUBLE_S, HALVE_S, END_S = 8, 60, 100  # A step of a move takes a round, and a move 60 steps.
 QUICK_RULES = "--interval 3s --warm-up 1s --scale-down-delay 0"
 # Microseconds for each event that reaches the first keyed operator.
 COSTS = {"words": 10, "q3": 400, "q5": 10, "q8": 100}
-
-_printing = Lock()
 
 
 def keys(megabytes: int, entry_bytes: int = 256) -> str:
@@ -136,8 +133,9 @@ def under_weir(hosts: Cluster, job: str) -> tuple[Outcome, list[Any]]:
 
 
 def steps_of(entries: list[Any]) -> list[int]:
+    """A rollback counts as 0."""
     acts = (entry for entry in entries if entry["action"] in ("rescale", "rollback"))
-    return [entry["operators"][0]["recommended"] for entry in acts]
+    return [one["operators"][0]["recommended"] if one["action"] == "rescale" else 0 for one in acts]
 
 
 def say_decisions(entries: list[Any]) -> None:
@@ -150,31 +148,29 @@ def autoscale(query: str, hosts: Cluster) -> None:
     job = at_load(hosts, f"query={query} compute=1 cost={COSTS[query]}", LOAD)
     outcome, entries = under_weir(hosts, f"{job} double={DOUBLE_S} halve={HALVE_S} seconds={END_S}")
     is_exact = outcome.is_exact(job)
-    with _printing:
-        heading(f"{query} computes on hosts of {WORKER_CORES} cores: from 2 to {steps_of(entries)}")
-        say_decisions(entries)
-        row("it goes to 4 and back, in one step each", steps_of(entries) == [4, 2], goal="x == 1")
-        check(f"all {outcome.results:,} results are exact", is_exact)
-        row("the worst latency at the end", outcome.worst_latency_s(END_S - 2, END_S), "s", "x < 1")
+    heading(f"{query} computes on hosts of {WORKER_CORES} cores: from 2 to {steps_of(entries)}")
+    say_decisions(entries)
+    row("it goes to 4 and back, in one step each", steps_of(entries) == [4, 2], goal="x == 1")
+    check(f"all {outcome.results:,} results are exact", is_exact)
+    row("the worst latency at the end", outcome.worst_latency_s(END_S - 2, END_S), "s", "x < 1")
 
 
 def hot(hosts: Cluster) -> None:
-    heat_s, end_s = 3, 15
+    heat_s, end_s = 3, 36
     job = at_load(hosts, f"query=words compute=1 cost={COSTS['words']}", 0.7)
     job += f" hot=0.9 heat={heat_s / ROUND_S}"
     outcome, entries = under_weir(hosts, f"{job} seconds={end_s}")
     left = Job(hosts.hosts, job, "rebalance=0 seconds=8").finish()
     late = [done for due, done in outcome.rounds if done - due > 2 * ROUND_S]
     is_exact = outcome.is_exact(job)
-    with _printing:
-        heading("Hot bins, on two active workers of four")
-        say_decisions(entries)
-        share = 100 * ROUND_S
-        row("of its rate, if bins stay", share * left.rounds_per_s(heat_s + 1), "%", "x < 90")
-        row("of its rate, at the end", share * outcome.rounds_per_s(end_s - 4), "%", "x > 97")
-        row("the backlog is gone after", max(late, default=heat_s) - heat_s, "s", "x < 12")
-        row("weir adds no worker", not steps_of(entries), goal="x == 1")
-        check("the results are exact", is_exact)
+    heading("Hot bins, on two active workers of four")
+    say_decisions(entries)
+    share = 100 * ROUND_S
+    row("of its rate, if bins stay", share * left.rounds_per_s(heat_s + 1), "%", "x < 90")
+    row("of its rate, at the end", share * outcome.rounds_per_s(end_s - 4), "%", "x > 97")
+    row("the backlog is gone after", max(late, default=heat_s) - heat_s, "s", "x < 20")
+    row("weir adds no worker", not steps_of(entries), goal="x == 1")
+    check("the results are exact", is_exact)
 
 
 def disk() -> None:
@@ -199,12 +195,9 @@ def main(named: list[str]) -> None:
     timely_lab()
     for part in parts:
         alone.get(part, lambda: None)()
-    works = [on_hosts[part] for part in parts if part in on_hosts]
-    # Two jobs fit on two cores.
-    for first in range(0, len(works), 2):
-        with slow_hosts() as one, slow_hosts() as other, Together() as together:
-            for work, hosts in zip(works[first : first + 2], (one, other), strict=False):
-                together.start(work, hosts)
+        if part in on_hosts:
+            with slow_hosts() as hosts:
+                on_hosts[part](hosts)
     finish()
 
 

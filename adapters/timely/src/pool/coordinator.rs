@@ -8,7 +8,7 @@ use timely::scheduling::{Activator, SyncActivator};
 use super::control::Control;
 use super::member::{KeyedOperator, Order, Report, ToCoordinator, ToMember};
 use super::pacing::Steps;
-use super::placement::{first_owners, moves_to, peak_load, plan, Bin};
+use super::placement::{first_owners, learn, moves_to, peak_load, plan, Bin};
 use super::status::{Status, Tally};
 use super::{Pacing, PoolConfig};
 use crate::warn;
@@ -177,13 +177,14 @@ impl Coordinator {
         let span_s = std::mem::replace(&mut self.surveyed, Instant::now()).elapsed().as_secs_f64();
         let kept = (-span_s / MEMORY_S).exp();
         for (operator, bins) in self.bins.iter_mut().enumerate() {
-            bins.iter_mut().for_each(|bin| bin.load *= kept);
+            let mut loads = vec![0.0; bins.len()];
             for report in reports.iter().map(|report| &report.operators[operator]) {
                 for (bin, load_s) in &report.loads_s {
-                    bins[*bin].load += (1.0 - kept) * load_s / span_s.max(f64::MIN_POSITIVE);
+                    loads[*bin] += load_s / span_s.max(f64::MIN_POSITIVE);
                 }
                 report.sizes.iter().for_each(|(bin, bytes)| bins[*bin].bytes = *bytes);
             }
+            learn(bins, &loads, kept);
         }
         self.tally.add(reports);
         self.status.counters = self.tally.of_active(self.status.active);

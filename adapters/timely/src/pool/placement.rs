@@ -15,11 +15,26 @@ pub struct Bin {
     pub owner: usize,
     pub load: f64,
     pub bytes: u64,
+    /// What the last two surveys measured, the latest first.
+    pub measured: [f64; 2],
 }
 
 impl Bin {
     pub fn weight(&self) -> f64 {
         self.bytes as f64 + BIN_OVERHEAD
+    }
+}
+
+/// Adds a survey to the loads, of which the part `kept` stays. A key that is hot for a moment, or
+/// an event during which its thread lost the core, says nothing of its bin's next second. So a bin
+/// keeps only the load that it also had two surveys ago, and the rest is spread over all.
+pub fn learn(bins: &mut [Bin], loads: &[f64], kept: f64) {
+    let steady = |bin: &Bin, load: &f64| load.min(bin.measured[1]);
+    let passing: f64 = bins.iter().zip(loads).map(|(bin, load)| load - steady(bin, load)).sum();
+    let each = passing / bins.len() as f64;
+    for (bin, load) in bins.iter_mut().zip(loads) {
+        bin.load = kept * bin.load + (1.0 - kept) * (steady(bin, load) + each);
+        bin.measured = [*load, bin.measured[0]];
     }
 }
 
@@ -122,7 +137,9 @@ mod tests {
     use super::*;
 
     fn even(count: usize, active: usize) -> Vec<Bin> {
-        first_owners(count, active).map(|owner| Bin { owner, load: 1.0, bytes: 1 << 20 }).collect()
+        first_owners(count, active)
+            .map(|owner| Bin { owner, load: 1.0, bytes: 1 << 20, ..Bin::default() })
+            .collect()
     }
 
     #[test]
@@ -133,6 +150,21 @@ mod tests {
         assert!(peak_load(&even(1024, 2), &out, 4) <= 256.0 * 1.03);
         let back = plan(&even(1024, 4), 3);
         assert!(back.len() == 256 && back.iter().all(|one| one.from == 3));
+    }
+
+    #[test]
+    fn only_a_bin_that_stays_hot_counts_as_hot() {
+        let moves = |hot: fn(usize) -> usize| {
+            let mut bins = even(1024, 1);
+            for survey in 0..100 {
+                let mut loads = vec![1e-4; 1024];
+                loads[hot(survey)] = 0.15;
+                learn(&mut bins, &loads, 0.8);
+            }
+            plan(&bins, 2).len()
+        };
+        assert!((480..=512).contains(&moves(|survey| survey / 2)));
+        assert!(moves(|_| 7) < 20);
     }
 
     #[test]
@@ -160,6 +192,7 @@ mod tests {
                 owner: random(4) as usize,
                 load: (1 + random(10)).pow(2) as f64,
                 bytes: random(1 << 20),
+                ..Bin::default()
             };
             let bins: Vec<Bin> = (0..7).map(&mut bin).collect();
             let peak_of = |code: usize| {
