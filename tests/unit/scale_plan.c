@@ -122,7 +122,7 @@ static void test_head_of_line_blocking_needs_a_producer_that_is_never_idle(void 
     (void)state;
     static const struct {
         double source_blocked, middle_blocked, true_rate;
-    } cases[] = {{1, 0.8, 50}, {0, 0.8, 50}, {1, 0.3, 50}, {0.5, 0.3, 100}, {1, 0, 100}};
+    } cases[] = {{1, 0.8, 50}, {0, 0.8, 50}, {1, 0.3, 100}, {1, 0, 100}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         PaperJob job = job_of(200, (PaperOperator){2, .rate = 500},
                               (PaperOperator){4, .rate = 100, .key_groups = 120});

@@ -8,31 +8,20 @@ static const double LEAST_USABLE = 1.0 / 3;
 /* As for a scaling curve: beyond this, weir would buy many instances on one window's word. */
 static const double MOST_STARVING = 0.35;
 
-/* It waits for room, and always has records to send. If it is idle at times, that may be because
- * its own blocked instances starve it in turn. */
-static bool is_pressed(const Window *window, uint32_t v) {
-    for (;;) {
-        const Vertex *vertex = &window->topology.vertices.items[v];
-        const Rates *rates = &window->rates[v];
-        if (vertex->output_count != 1 ||
-            !(rates->out_per_s > 0 && rates->blocked >= NOTABLY_BLOCKED))
-            return false;
-        if (known_or(rates->busy, 0) + rates->blocked >= NEVER_IDLE)
-            return true;
-        if (vertex->input_count != 1 || rates->peak_busy >= SATURATED)
-            return false;
-        v = vertex_inputs(&window->topology, vertex)->from;
-    }
-}
-
+/* Its producers always have records for it and wait for room, yet none of its instances is full. */
 static bool blocks_producers(const Window *window, uint32_t v) {
-    const Vertex *vertex = &window->topology.vertices.items[v];
+    const Vertex *vertices = window->topology.vertices.items, *vertex = &vertices[v];
     const FlowEdge *inputs = vertex_inputs(&window->topology, vertex);
     const Rates *rates = &window->rates[v];
     bool blocks = vertex->input_count && vertex->parallelism > 1 && !window->counts_waits_twice &&
                   rates->peak_busy < SATURATED && !(rates->blocked >= NOTABLY_BLOCKED);
-    for (uint32_t i = 0; blocks && i < vertex->input_count; i++)
-        blocks = inputs[i].partitioning == PARTITIONING_HASH && is_pressed(window, inputs[i].from);
+    for (uint32_t i = 0; blocks && i < vertex->input_count; i++) {
+        const Rates *producer = &window->rates[inputs[i].from];
+        blocks = inputs[i].partitioning == PARTITIONING_HASH &&
+                 vertices[inputs[i].from].output_count == 1 && producer->out_per_s > 0 &&
+                 producer->blocked >= NOTABLY_BLOCKED &&
+                 known_or(producer->busy, 0) + producer->blocked >= NEVER_IDLE;
+    }
     return blocks;
 }
 
