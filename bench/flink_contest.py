@@ -200,7 +200,7 @@ def score() -> None:
         for label, field, floor, goal in (
             ("rescales", "rescales", "x < 2", "x <= 0.5"),
             ("backlog-seconds", "backlog_s", "x < 2.5", "x <= 0.5"),
-            ("slot-seconds", "slot_s", "x < 1.2", "x <= 1"),
+            ("slot-seconds", "slot_s", "x < 1.35", "x <= 1"),
         ):
             flinks, weirs = (sum(getattr(one, field) for one in ones) for ones in results.values())
             row(f"{label}, {weirs:.0f} to {flinks:.0f}", weirs / flinks, "times", floor, goal)

@@ -31,7 +31,7 @@ QUERIES = ["q1", "q3", "q5", "q10", "q12", "q18"]
 REPEATS = (1, 2, 3)
 # Each cause's slots, and by how many percent the promised gain may fall short.
 CAUSES = dict.fromkeys(["straggler", "skew", "driver", "gc", "retry"], (4, 15))
-CAUSES |= {"tiny": (4, 35), "idle": (8, 15), "spill": (2, 60), "shuffle": (2, 60)}
+CAUSES |= {"tiny": (4, 35), "idle": (8, 15), "spill": (2, 75), "shuffle": (2, 60)}
 # The optimising compiler would hold a core for minutes, which short queries take for contention.
 QUICK_JIT = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"}
 

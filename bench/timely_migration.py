@@ -29,7 +29,7 @@ WORKER_CORES = 0.2
 LOAD = 0.65  # Of what two workers take in a probe. They are then about 60% busy.
 ROUND_S = 0.25  # Many times a host's period, so that its quota shows as a slower core.
 DOUBLE_S, HALVE_S, END_S = 8, 60, 100  # A step of a move takes a round, and a move 60 steps.
-QUICK_RULES = "--interval 3s --warm-up 1s --scale-down-delay 0"
+QUICK_RULES = "--warm-up 1s --scale-down-delay 0"
 # Microseconds for each event that reaches the first keyed operator.
 COSTS = {"words": 10, "q3": 400, "q5": 10, "q8": 100}
 
@@ -117,7 +117,7 @@ def at_load(hosts: Cluster, job: str, load: float) -> str:
     return f"{job} active=2 rate={rate:.0f} round={rate * ROUND_S:.0f} ahead=8"
 
 
-def under_weir(hosts: Cluster, job: str) -> tuple[Outcome, list[Any]]:
+def under_weir(hosts: Cluster, job: str, interval_s: int = 3) -> tuple[Outcome, list[Any]]:
     """With what weir has decided."""
     url, token = f"tcp://{hosts.hosts[0].address}:7700", scratch() / "token"
     token.write_text("lab")
@@ -126,7 +126,9 @@ def under_weir(hosts: Cluster, job: str) -> tuple[Outcome, list[Any]]:
     show = partial(output, *ask, "show", url, "--token-file", token, ok=(0, 1))
     wait_for(20, "the job to listen", show)
     flags = ("--token-file", token, "--history", running.folder / "history.db", QUICK_RULES)
-    weir = start(*ask, "autoscale", url, "--apply --json", *flags, stdout=PIPE)
+    weir = start(
+        *ask, "autoscale", url, f"--apply --json --interval {interval_s}s", *flags, stdout=PIPE
+    )
     outcome = running.finish()
     weir.terminate()
     return outcome, [json.loads(line) for line in weir.communicate()[0].splitlines()]
@@ -159,7 +161,8 @@ def hot(hosts: Cluster) -> None:
     heat_s, end_s = 3, 36
     job = at_load(hosts, f"query=words compute=1 cost={COSTS['words']}", 0.7)
     job += f" hot=0.9 heat={heat_s / ROUND_S}"
-    outcome, entries = under_weir(hosts, f"{job} seconds={end_s}")
+    # The job takes some 4 s to be sure of a skew.
+    outcome, entries = under_weir(hosts, f"{job} seconds={end_s}", interval_s=6)
     left = Job(hosts.hosts, job, "rebalance=0 seconds=8").finish()
     late = [done for due, done in outcome.rounds if done - due > 2 * ROUND_S]
     is_exact = outcome.is_exact(job)
