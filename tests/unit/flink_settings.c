@@ -9,8 +9,9 @@ static Adoption adopt(ScalingOptions *options, const char *const *pairs) {
     JobSettings settings = {0};
     Topology topology = {0};
     for (; *pairs; pairs += 2)
-        ARRAY_PUSH(&arena, settings,
-                   (JobSetting){arena_printf(&arena, "job.autoscaler.%s", pairs[0]), pairs[1]});
+        ARRAY_PUSH(
+            &arena, settings,
+            (JobSetting){arena_printf(&arena, "job.autoscaler.%s", pairs[0]), pairs[1], false});
     ARRAY_PUSH(&arena, topology.vertices, (Vertex){.id = ID, .name = "count"});
     return flink_adopt_settings(&arena, &settings, &topology, true, options);
 }
