@@ -6,8 +6,6 @@
 static const double HOUR_S = 3600;
 /* Pulls the fitted exponent towards 0 when the points are close, and their noise is all it sees. */
 static const double RIDGE = 0.05;
-/* A steeper fall is not carried beyond what was seen: it would ask for instances without end. */
-static const double STEEPEST_FALL = 0.35;
 /* Fewer instances than were ever seen are trusted to be at most about 10% faster each. If the curve
  * is wrong, the headroom then covers it. */
 static const double MOST_LOG_GAIN = 0.1;

@@ -12,6 +12,9 @@ enum {
     CURVE_POINTS = 12
 };
 
+/* A steeper fall is not carried beyond what was seen: it would ask for instances without end. */
+#define STEEPEST_FALL 0.35
+
 typedef struct {
     uint32_t parallelism;
     double log_parallelism, log_rate;

@@ -5,8 +5,6 @@
 static const double NEVER_IDLE = 0.95, NOTABLY_BLOCKED = 0.1;
 /* Instances that are less busy than this wait for something else, such as a slow link. */
 static const double LEAST_USABLE = 1.0 / 3;
-/* As for a scaling curve: beyond this, weir would buy many instances on one window's word. */
-static const double MOST_STARVING = 0.35;
 
 /* Its producers always have records for it and wait for room, yet none of its instances is full. */
 static bool blocks_producers(const Window *window, uint32_t v) {
@@ -30,20 +28,25 @@ static bool blocks_producers(const Window *window, uint32_t v) {
 void head_of_line_apply(const Window *window, uint32_t vertex, const Curve *curve,
                         Capacity *capacity) {
     const Rates *rates = &window->rates[vertex];
+    bool blocks = blocks_producers(window, vertex);
+    if (!blocks && !(curve && curve->starving > 0))
+        return;
     double present = capacity->measured;
     double used = rates->in_per_s / capacity_at(capacity, capacity->measured), usable = 1;
-    capacity->is_blocking = used >= LEAST_USABLE && used < 1 && blocks_producers(window, vertex);
+    capacity->is_blocking = blocks && used >= LEAST_USABLE && used < 1;
     if (capacity->is_blocking)
         usable = used;
     else if (curve && window->end_s - curve->starved_s <= CURVE_MEMORY_S &&
              rates->peak_busy < SATURATED)
         usable = fmin(fmax(pow(present, -curve->starving), used), 1);
     capacity->lost_time = 1 - usable;
-    capacity->starving = usable < 1 ? MIN(-log(usable) / log(present), MOST_STARVING) : 0;
+    capacity->starving = usable < 1 ? MIN(-log(usable) / log(present), STEEPEST_FALL) : 0;
     capacity->true_rate *= usable;
 }
 
 void head_of_line_remember(const Window *window, uint32_t vertex, Curve *curve) {
+    if (curve->starving == 0 && !blocks_producers(window, vertex))
+        return;
     uint32_t key_groups = window->topology.vertices.items[vertex].max_parallelism;
     Capacity capacity = capacity_measure(window, vertex, key_groups, true, NULL);
     head_of_line_apply(window, vertex, curve, &capacity);
