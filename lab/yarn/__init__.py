@@ -8,9 +8,12 @@ from lab.hosts import Cluster, Host
 from lab.processes import making, output, scratch, wait_for
 from lab.servers import Server
 
-_JARS = CACHE / "yarn"
+_JARS = CACHE / "yarn-3.4.2"
 _PACKAGE = "org.apache.hadoop.yarn.server"
 FAIR_SCHEDULER = f"{_PACKAGE}.resourcemanager.scheduler.fair.FairScheduler"
+_LOGGING = """log4j.rootLogger=WARN,console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.layout=org.apache.log4j.SimpleLayout"""
 Settings = dict[str, object]
 
 
@@ -32,6 +35,7 @@ def _daemon(host: Host, name: str, settings: Settings) -> Server:
     )
     for file in ("yarn-site.xml", "capacity-scheduler.xml"):
         (folder / file).write_text(f"<configuration>{rows}</configuration>")
+    (folder / "log4j.properties").write_text(_LOGGING)
     java = f"""java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC '-Djava.io.tmpdir={folder}'
         --add-opens=java.base/java.lang=ALL-UNNAMED '-Dyarn.log.dir={folder}'"""
     main = f"{_PACKAGE}.{name.lower()}.{name}"

@@ -123,6 +123,14 @@ for file in $nodes "$scratch/shown.yaml"; do
     expect_json '(.hosts | length) == 5 and all(.applications[]; .wait_s == 0)' predict "$logs" --cluster "$file"
 done
 
+# What YARN 3.4.2 answered in tests/extra/cluster_yarn.py.
+for scheduler in capacity fair; do
+    expect_json '.scheduler == "'$scheduler'"
+        and ([.hosts[] | [.cores, .memory_bytes / 1073741824, .rack]] | sort) == [[8, 16, "a"], [16, 48, "b"]]
+        and (.queues[] | select(.name == "etl.nightly").capacity | near(0.6; 0.01))' \
+        show tests/fixtures/cluster/yarn-$scheduler.json.zst
+done
+
 expect_error 2 'describes hosts' predict examples/cluster/cluster.yaml
 expect_error 2 'not the trace format' predict tests/fixtures/traces/bazel.json --cluster "$hosts"
 expect_error 2 '--cores is for' predict "${example[@]}" --cores 4
