@@ -12,8 +12,9 @@ from statistics import median
 from bench.support.harness import ask_weir, error_percent, finish, heading, row
 from lab.hosts import cluster
 from lab.spark.autotuner import autotuned
+from lab.spark.everyday import EVERYDAY_JOBS
 from lab.spark.logs import RUNS
-from lab.spark.suite import JOBS, LINKS_MBIT, Job
+from lab.spark.suite import LINKS_MBIT, Job
 from lab.spark.suite_runs import Recorder, Run, pasted, started
 
 FOLDER = RUNS / "bill"
@@ -32,8 +33,7 @@ COMMON = {
     # Spark samples memory every 10 s, which is about as long as these runs.
     "spark.executor.metrics.pollingInterval": "500",
 }
-# Without the peaks of Python's processes, weir leaves memory as it is.
-NAMES = [name for name in JOBS if not name.startswith(("python", "pandas"))]
+NAMES = list(EVERYDAY_JOBS)
 
 
 def start_of(name: str) -> str:
@@ -77,7 +77,7 @@ def main() -> None:
         with cluster(HOSTS) as hosts:
             recorder = started(hosts, {SCALE}, [])
             for name, side in missing:
-                record(recorder, JOBS[name], side)
+                record(recorder, EVERYDAY_JOBS[name], side)
     for start in STARTS:
         heading(f"From {start}")
         names = [name for name in NAMES if start_of(name) == start]

@@ -13,6 +13,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from lab.spark import udfs
+from lab.spark.everyday import EVERYDAY_JOBS
 from lab.spark.faults import FAULTY_JOBS
 from lab.spark.suite import JOBS, TABLES, inputs
 
@@ -51,7 +52,7 @@ class Driver:
             )
 
     def run(self, name: str) -> None:
-        job = (JOBS | FAULTY_JOBS)[name]
+        job = (JOBS | FAULTY_JOBS | EVERYDAY_JOBS)[name]
         if not (statements := job.statements):
             self._spark._jvm.weir.lab.RddJobs.run(name, self._spark._jsc, str(self._inputs))
             return

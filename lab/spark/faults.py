@@ -1,5 +1,6 @@
 """Jobs for the lab's hosts that have one fault each, and their twins without it."""
 
+import math
 from dataclasses import dataclass, replace
 
 from lab.spark.suite import JOBS, LINKS_MBIT, Job
@@ -44,6 +45,8 @@ _KEEPING = ("CREATE OR REPLACE TEMP VIEW", "CACHE TABLE")
 _BY_STORE = "SELECT store, max(sha2(receipt, 256)) FROM sales GROUP BY 1"
 _SHIPPING = """SELECT count(mark) FROM (SELECT /*+ REPARTITION(8) */ {} AS mark FROM clicks)
     WHERE rand() < 0.9"""
+_PADDED = """SELECT count_if(sha2(note, 512) < '1') FROM (
+    SELECT /*+ REPARTITION({}) */ repeat(name, 76 + int(rand())) AS note FROM customers)"""
 _WITH_PEAKS = {
     "spark.executor.metrics.pollingInterval": "250",
     "spark.eventLog.logStageExecutorMetrics": "true",
@@ -95,6 +98,12 @@ FAULTS = [
         "sha2(repeat(url, 60), 256)")),
     _with(_fault("large-heap", "memory", "do not use", _BY_STORE),
         _WITH_PEAKS | {"spark.executor.memory": "8g"}),
+    _with(_fault("large-driver", "memory", "driver does not use", _BY_STORE), _WITH_PEAKS | {
+        "spark.driver.memory": "16g", "spark.executor.heartbeatInterval": "500ms"}),
+    _with(_changed(_fault("huge-partitions", "large_partitions", "large partitions", ""),
+        {"link_mbit": math.inf, "statements": _PADDED.format(2)},
+        {"link_mbit": math.inf, "statements": _PADDED.format(10)}),
+        {"spark.shuffle.compress": "false"}),
     _changed(_fault("lingering", "unused", "no job ran", _BY_STORE), {"lingers_s": 65}, {}),
 ]  # fmt: skip
 

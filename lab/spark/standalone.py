@@ -63,10 +63,10 @@ class Standalone:
 class Driver:
     """Gives orders to driver.py, which runs on PySpark from PyPI."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, heap: str = "2g") -> None:
         tools = output(in_bash("lab/python.sh", f"python_with spark {_PYSPARK}")).strip()
         python = Path(tools) / "python"
-        options = ["--driver-memory", "2g", "--driver-java-options", f"{QUICK_JVM} -Xms2g"]
+        options = ["--driver-memory", heap, "--driver-java-options", f"{QUICK_JVM} -Xms2g"]
         options += ["--driver-class-path", str(JARS / "spark-lab.jar"), "pyspark-shell"]
         environment = environment_on(host) | {
             "PYSPARK_PYTHON": str(python),

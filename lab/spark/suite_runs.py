@@ -44,7 +44,8 @@ class Run:
 
     @property
     def link_mbit(self) -> float:
-        return LINKS_MBIT[(self.job.link_mbit == LINKS_MBIT[1]) != self.has_other_link]
+        own = self.job.link_mbit
+        return LINKS_MBIT[own != LINKS_MBIT[1]] if self.has_other_link else own
 
     @property
     def file(self) -> str:
@@ -76,7 +77,8 @@ class Recorder:
     def __init__(self, hosts: Cluster) -> None:
         self._hosts = hosts.hosts
         self._spark = Standalone(hosts, slots=2)
-        self._driver = Driver(hosts.switch)
+        self._switch = hosts.switch
+        self._driver = self._usual_driver = Driver(hosts.switch)
         self._logs = scratch() / "logs"
         self._logs.mkdir(exist_ok=True)
 
@@ -102,6 +104,8 @@ class Recorder:
             "spark.eventLog.dir": str(self._logs),
             "spark.eventLog.rolling.enabled": "false",
         }
+        heap = settings.get("spark.driver.memory")  # A JVM's heap is fixed as it starts.
+        self._driver = Driver(self._switch, heap) if heap else self._usual_driver
         with self._application(run.job.name, run.hosts, run.slots, java, settings):
             self._driver.order("open", run.scale)
             if sum(len(host.pids()) > 1 for host in self._hosts) != run.hosts:
