@@ -2,9 +2,10 @@
 
 Usage: python3 -m bench.flink_contest [score] [flink|weir]
 
-Each part takes five minutes, and needs root. It runs one autoscaler twice, side by side on two of
-the lab's hosts: with its defaults, and with the settings that both get. Every duration is divided
-by SPEED, so a run stands for 80 minutes.
+Each part takes nine minutes, and needs root and cgroup v1. It runs one autoscaler twice on a host
+of the lab: with its defaults, and with the settings that both get. Each instance computes, on 3% of
+a core. Every duration is divided by SPEED, so a run stands for 80 minutes. Write no rule on these
+loads.
 """
 
 import atexit
@@ -23,7 +24,7 @@ from bench.support.harness import finish, heading, row, say, skip
 from lab import ROOT
 from lab.flink.cluster import JVM, Cluster, build
 from lab.hosts import cluster
-from lab.processes import Together, run, wait_for
+from lab.processes import run, wait_for
 from lab.servers import Server
 
 SPEED = 20
@@ -49,28 +50,28 @@ class Case:
 # Each starts at the size that its first load needs. An instance takes about 100 records a second.
 CASES = {
     "steps": Case(
-        "query=wordcount rate=200 cost=0.3 split=3 count=5", stairs((10, 1.8), (32, 2.6), (55, 0.8))
+        "query=wordcount rate=150 cost=0.3 split=2 count=4", stairs((14, 2.1), (41, 1.2), (60, 2.4))
     ),
     "cycle": Case(
-        "query=q1 rate=400 cost=0.15 convert=6",
-        lambda minute: 1 + 0.4 * math.sin(2 * math.pi * minute / 34),
+        "query=q1 rate=300 cost=0.15 convert=5",
+        lambda minute: 1 - 0.5 * math.sin(2 * math.pi * minute / 26),
     ),
     "bursts": Case(
-        "query=q1 rate=200 cost=0.15 convert=3", lambda minute: 2.2 if minute % 17 >= 14 else 1
+        "query=q1 rate=200 cost=0.15 convert=3", lambda minute: 2.6 if minute % 21 >= 19 else 1
     ),
-    "async": Case("query=async rate=130 enrich=4", stairs((28, 2.1))),
-    "hot-key": Case("query=count rate=150 cost=0.25 hot=0.4 count=4", stairs((38, 1.35))),
+    "async": Case("query=async rate=130 enrich=4", stairs((19, 1.7), (52, 2.5))),
+    "hot-key": Case("query=count rate=130 cost=0.25 hot=0.35 count=3", stairs((27, 1.6))),
     "state": Case(
         "query=count rate=200 cost=0.25 count=3 state.backend.type=rocksdb",
-        lambda minute: 1 + 1.8 * minute / MINUTES,
+        lambda minute: 2.2 - 1.2 * abs(2 * minute / MINUTES - 1),
     ),
-    "sql": Case("query=sql rate=200 cost=0.25 parallelism=3", stairs((24, 2.2), (50, 1.1))),
+    "sql": Case("query=sql rate=200 cost=0.25 parallelism=3", stairs((12, 0.5), (44, 1.9))),
     "timers": Case(
-        f"query=timers rate=200 cost=0.5 publish=3 period={3 * 60 / SPEED}", stairs((33, 1.8))
+        f"query=timers rate=200 cost=0.5 publish=3 period={2 * 60 / SPEED}", stairs((22, 1.6))
     ),
 }
 
-JOBS = f"spin=0.01 poll=25 short-gauges=1 checkpoint={60 / SPEED} execution.buffer-timeout=25ms"
+JOBS = f"core=0.03 poll=25 short-gauges=1 checkpoint={60 / SPEED} execution.buffer-timeout=25ms"
 FLINK = f"""
     jobmanager.scheduler=adaptive pipeline.max-parallelism=120
     jobmanager.adaptive-scheduler.scaling-interval.min={scaled(0.5)}
@@ -164,11 +165,10 @@ def compete(entrant: str) -> None:
 def run_part(autoscaler: str) -> None:
     build(KIND)
     build("autoscaler")
-    with cluster(2) as (_, hosts), Together() as together:
-        for host, settings in zip(hosts, ("defaults", "matched"), strict=True):
-            host.limit(cores=1)
+    for settings in ("defaults", "matched"):
+        with cluster(1) as (_, [host]):
             command = f"{shlex.quote(sys.executable)} -m bench.flink_contest on-host"
-            together.start(run, host.enter, command, f"{autoscaler}-{settings}")
+            run(host.enter, command, f"{autoscaler}-{settings}")
 
 
 @dataclass

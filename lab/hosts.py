@@ -63,6 +63,12 @@ class Host:
     def pids(self) -> list[int]:
         return [int(pid) for pid in (self._cpu / "cgroup.procs").read_text().split()]
 
+    def take_thread(self, thread: int) -> None:
+        """Puts one thread of any process under this host's quota. It needs cgroup v1."""
+        if not _is_v1():
+            _skip("cgroup v1, to move single threads")
+        (self._cpu / "tasks").write_text(str(thread))
+
     def crash(self) -> None:
         """Kills all that runs here. Its peers see their connections close."""
         self._kill_all()
@@ -178,7 +184,8 @@ def _join(namespace: int) -> None:
 
 def _make_cgroup(folder: Path, undo: ExitStack) -> None:
     def remove() -> bool:
-        folder.rmdir()  # It is busy until the last thread has gone.
+        for one in (*filter(Path.is_dir, folder.iterdir()), folder):
+            one.rmdir()  # It is busy until the last thread has gone.
         return True
 
     folder.mkdir()
