@@ -1,19 +1,37 @@
-"""The learner on PDSP-Bench's runs on five-node clusters, with one application left out at a time.
+"""The built-in model on PDSP-Bench's runs on five-node clusters, as it is and after adapting.
 
-The built-in model is scored on the same runs. They state no licence, so no model of them is kept.
+They state no licence, so no model of them is kept. With the argument `further`, it scores the runs
+that PDSP-Bench's own table leaves out. Design nothing on those.
 """
 
 import csv
 import gzip
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
+from random import Random
 from typing import Any
 
-from bench.support.harness import SAMPLES, ask_weir, finish, heading, row, skip, write_json_lines
+from bench.support.harness import (
+    SAMPLES,
+    ask_weir,
+    finish,
+    heading,
+    row,
+    skip,
+    write_json_lines,
+)
 from lab import WEIR
-from lab.processes import output, scratch
+from lab.processes import Words, output, scratch
 from model.data_sets import q_error, quantile
 
 TABLE = SAMPLES / "learn/pdsp_query_performance_data.csv.gz"
+FURTHER = SAMPLES.parent / "field/learn/pdsp_flink_additional_runs.csv.gz"
+FURTHER_NAMES = {
+    "Ads Analytics": "Ad Analytics",
+    "Flink smart grid job": "Smart Grid",
+    "Flink word count job": "Word Count",
+    "Logs Processing": "Log Processing",
+}
 
 # The table has no graphs. These are the operators between source and sink, as
 # KIND:POSITION[:SELECTIVITY]. The position is in the list of parallelism, and "window" is an
@@ -40,6 +58,7 @@ GRAPHS = {
 HARDWARE = {
     "m510": ("cores: 8, ghz: 2.0, memory: 64GB", 10),
     "c6525-25g": ("cores: 16, ghz: 3.0, memory: 128GB", 25),
+    "c6320": ("cores: 28, ghz: 2.0, memory: 256GB", 10),
     "c6525-100g": ("cores: 24, ghz: 2.8, memory: 128GB", 100),
 }
 
@@ -55,7 +74,9 @@ def flow_lines(run: dict[str, str]) -> Iterator[str]:
     machine, gbit = HARDWARE[run["hardware_type"]]
     yield f"network: {gbit}Gbit/s"
     yield "operators:"
-    for at, step in enumerate(f"source:0 {graph} sink:{len(degrees) - 1}".split()):
+    # Kafka's sink is a writer and a committer, which gets hardly anything but markers.
+    sink = f"map:{len(degrees) - 1}:1e-6 sink:{len(degrees) - 1}"
+    for at, step in enumerate(f"source:0 {graph} {sink}".split()):
         kind, position, *selectivity = step.split(":")
         degree = degrees[int(position) if int(position) < len(degrees) else -2]
         text = f"name: o{at}, chain: false, kind: {kind.replace('window', 'aggregate')}"
@@ -74,22 +95,47 @@ def flow_lines(run: dict[str, str]) -> Iterator[str]:
         yield f"- {{name: m{at}, {machine}}}"
 
 
-def read_runs() -> list[Any]:
-    """Each application is one query."""
-    needed = ("endtoend_latency", "throughput_50", "event_rate_50")
+def further_rows() -> Iterator[dict[str, str]]:
+    """In the main table's columns. Where the size is not given, it is that table's five nodes."""
+    with gzip.open(FURTHER, "rt") as file:
+        for run in csv.DictReader(file):
+            name = FURTHER_NAMES.get(run["job_name"], run["job_name"])
+            degrees = run["parallelism"].split(",")
+            if name in GRAPHS and run["hardware_in_path"] and run["also_in_main_csv"] == "0":
+                yield run | {
+                    "framework": "flink",
+                    "query": name,
+                    "job_query_number": run["query_number"],
+                    "hardware_type": run["hardware_in_path"],
+                    "nodes": run["nodes"] or "5",
+                    "parallelism": ",".join(degrees[:1] * 7 if len({*degrees}) == 1 else degrees),
+                    "endtoend_latency": run["latency_50"],
+                    "event_rate_50": run["source_rate_50"],
+                }
+
+
+def main_rows() -> list[dict[str, str]]:
     with gzip.open(TABLE, "rt") as file:
-        return [
-            {
-                "format": "weir-query-run",
-                "version": 1,
-                "query": run["query"],
-                "latency_s": round(number(run["endtoend_latency"]) / 1000, 6),
-                "throughput": round(number(run["event_rate_50"]), 3),
-                "flow": "".join(line + "\n" for line in flow_lines(run)),
-            }
-            for run in csv.DictReader(file)
-            if run["framework"] == "flink" and all(number(run[key]) > 0 for key in needed)
-        ]
+        return list(csv.DictReader(file))
+
+
+def runs_of(rows: Iterable[dict[str, str]]) -> list[Any]:
+    """Each application is one query."""
+    needed = ("endtoend_latency", "throughput_50", "event_rate_50", "window_size", "window_slide")
+    return [
+        {
+            "format": "weir-query-run",
+            "version": 1,
+            "query": run["query"],
+            # As its controller asks Prometheus for it, though it calls that end-to-end.
+            "latency_of": "all-markers",
+            "latency_s": round(number(run["endtoend_latency"]) / 1000, 6),
+            "throughput": round(number(run["event_rate_50"]), 3),
+            "flow": "".join(line + "\n" for line in flow_lines(run)),
+        }
+        for run in rows
+        if run["framework"] == "flink" and all(number(run[key]) > 0 for key in needed)
+    ]
 
 
 def error(predictions: list[Any], label: str, fraction: float) -> float:
@@ -97,37 +143,50 @@ def error(predictions: list[Any], label: str, fraction: float) -> float:
     return quantile(errors, fraction)
 
 
+def evaluate(runs: list[Any], *flags: Words) -> Any:
+    return ask_weir("model eval", write_json_lines(scratch() / "runs", runs), *flags)
+
+
+def adapted(runs: list[Any]) -> tuple[list[Any], float]:
+    """Each application's predictions after five random runs of others, for five draws.
+
+    Also the share of those latencies that are in the range.
+    """
+    predictions, in_range, model = [], 0.0, scratch() / "model"
+    for application in sorted({run["query"] for run in runs}):
+        own = [run for run in runs if run["query"] == application]
+        others = [run for run in runs if run["query"] != application]
+        for draw in range(5):
+            five = write_json_lines(scratch() / "five", Random(f"{application}{draw}").sample(others, 5))
+            output(WEIR, "model train --from shipped", five, "-o", model)
+            evaluation = evaluate(own, "--model", model)
+            predictions += evaluation["predictions"]
+            in_range += evaluation["scores"][0]["latency"]["in_range"] * len(own)
+    return predictions, in_range / len(predictions)
+
+
+def report(predictions: list[Any], in_range: float, floor: str, goal: str) -> None:
+    row("latency, median", error(predictions, "latency_s", 0.5), "q", floor, goal)
+    row("latency, 95th percentile", error(predictions, "latency_s", 0.95), "q")
+    row("latencies in the range", 100 * in_range, "%")
+    row("source rate, median", error(predictions, "throughput", 0.5), "q")
+    row("source rate, 95th percentile", error(predictions, "throughput", 0.95), "q")
+
+
 def main() -> None:
     if not TABLE.exists():
         skip(f"the public runs are not in {TABLE}")
-    runs = read_runs()
-    all_runs, model = write_json_lines(scratch() / "runs", runs), scratch() / "model"
-    left_out = []
-    for application in sorted({run["query"] for run in runs}):
-        others = [run for run in runs if run["query"] != application]
-        output(WEIR, "model train", write_json_lines(scratch() / "others", others), "-o", model)
-        left_out += ask_weir("model eval", all_runs, "--model", model)["predictions"]
-
-    heading(
-        f"{len(runs)} public runs, each application left out in turn;"
-        " the goals are those of medians by rate and size"
-    )
-    for title, label, fraction, floor, goal in [
-        ("latency, median", "latency_s", 0.5, "x < 1.65", "x < 1.88"),
-        ("latency, 95th percentile", "latency_s", 0.95, "x < 175", "x < 132"),
-        ("source rate, median", "throughput", 0.5, "x < 1.13", "x < 1.16"),
-        ("source rate, 95th percentile", "throughput", 0.95, "x < 43", "x < 35"),
-    ]:
-        row(title, error(left_out, label, fraction), "q", floor, goal)
-    heading("Without the two applications whose own code overloads them")
-    light = [one for one in left_out if not one["query"].startswith(("Google", "Sentiment"))]
-    for label, floor in (("latency_s", "x < 12"), ("throughput", "x < 3")):
-        row(f"{label}, 95th percentile", error(light, label, 0.95), "q", floor)
-    heading("The built-in model, for which they are all outside the range of training")
-    shipped = ask_weir("model eval", all_runs)["predictions"]
-    for label in ("latency_s", "throughput"):
-        row(f"{label}, median", error(shipped, label, 0.5), "q")
-        row(f"{label}, 95th percentile", error(shipped, label, 0.95), "q")
+    runs = runs_of(further_rows() if sys.argv[1:] == ["further"] else main_rows())
+    heading(f"The built-in model on {len(runs)} public runs")
+    shipped = evaluate(runs)
+    own, analytic, *_ = (score["latency"] for score in shipped["scores"])
+    report(shipped["predictions"], own["in_range"], "x < 6", "x <= 1.8")
+    row("latency, median, of the analytic model alone", analytic["median"], "q")
+    typical = quantile((run["latency_s"] for run in runs), 0.5)
+    errors = (q_error(typical, run["latency_s"]) for run in runs)
+    row("and of always answering these runs' own median", quantile(errors, 0.5), "q")
+    heading("After adapting to five runs of other applications")
+    report(*adapted(runs), "x < 2.5", "x <= 1.3")
     finish()
 
 

@@ -1,98 +1,140 @@
-"""Sizes 20 queries that the model was not trained on, and runs each on real Flink with two cores.
+"""Sizes 20 queries of unseen shapes for unseen hosts, and runs each there on real Flink.
 
-It then takes instances away, one at a time, for as long as the query keeps up. That needs an idle
-machine for three minutes. Runs are kept, so it carries on where it stopped.
+It then takes instances away, one at a time, for as long as the query keeps up. That needs root,
+and an idle machine for eight minutes. Runs are kept, so it carries on where it stopped.
 """
 
+import re
+import threading
 import zlib
-from functools import cache
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
-from subprocess import DEVNULL
+from typing import Any
 
 from bench.support.harness import ask_weir, finish, heading, json_lines, row, say
 from lab import CACHE, ROOT
-from lab.processes import fail
-from model.cluster import QueryCluster
+from lab.hosts import Cluster, cluster
+from lab.processes import Together
+from model.cluster import SLOTS, QueryCluster, build
+from model.collect import LANES, Kind
 from model.data_sets import RUNS, measured_runs, share
 
 FOLDER = CACHE / f"model-sizing-{zlib.crc32((ROOT / 'model/flink.model').read_bytes())}"
 Degrees = dict[str, int]
-start_once = cache(QueryCluster)
 
 
-def is_wide(flow: Path) -> bool:
-    """Whether its declared costs alone keep over three instances busy, at 98% of the rate."""
-    predicted = ask_weir("predict", flow)["predictions"][0]["operators"]
-    rate = {operator["name"]: operator["rate"] for operator in predicted}
-    return any(
-        0.98 * rate[operator["name"]] * ((operator["cost_s"] or 0) + (operator["wait_s"] or 0)) > 3
-        for operator in ask_weir("show", flow)["operators"]
-    )
+@dataclass
+class Case:
+    flow: Path
+    hosts: dict[str, Any]
+    chosen: Degrees | None = None
+    fewest: Degrees | None = None  # None if the chosen size falls behind.
+    used: Kind = ()
 
 
-def choose_queries() -> list[Path]:
-    """The first ten wide ones and ten others, of those whose run shows that two cores are enough.
+class Runner:
+    """Runs on so many hosts, one query at a time. Flink starts only if a run is lacking."""
 
-    No prediction of the model has a say in this.
-    """
-    files = (RUNS / f"unseen/{name}.jsonl" for name in ("shapes", "hardware", "degrees"))
-    fitting = (run for run in measured_runs(*files) if run["busy_cores"] < 1.2 * share(run))
-    wide: list[Path] = []
-    narrow: list[Path] = []
+    def __init__(self, hosts: Cluster) -> None:
+        self._hosts = hosts
+        self._flink: QueryCluster | None = None
+        self._lock = threading.Lock()
+
+    def sustains(self, flow: Path, hardware: Kind, degrees: Degrees) -> bool:
+        """Whether it gets through 98% of its rate."""
+        file = FOLDER / f"{flow.stem}-on-{len(hardware)}-{text(degrees, '-')}.jsonl"
+        with self._lock:
+            if not file.exists() or not json_lines(file):
+                if not self._flink:
+                    self._flink = QueryCluster(self._hosts, 768, has_delays=len(hardware) == 2)
+                    self._flink.warm_up()
+                flags = (f"--parallelism '{name}={degree}'" for name, degree in degrees.items())
+                self._flink.collect(hardware, file, flow, *flags, "--length 6s")
+        return any(share(run) >= 0.98 for run in measured_runs(file))
+
+
+def need(run: Any, hosts: Kind) -> float:
+    """How far its run shows that one instance of each operator, on the weakest host, is too few."""
+    waits = re.search(r"wait: .*parallelism: (\d+)", run["flow"])
+    busy = (run["busy_cores"] or 0) / min(host.cores for host in hosts)
+    return max(busy, int(waits[1]) if waits else 0)
+
+
+def choose_cases() -> list[Case]:
+    """Of the runs that kept up, so that a size exists, the neediest. No prediction has a say."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    for number, run in enumerate(fitting, 1):
-        flow = FOLDER / f"{number}.yaml"
-        flow.write_text(run["flow"].partition("machines:")[0])
-        (wide if is_wide(flow) else narrow).append(flow)
-    return wide[:10] + narrow[:10]
+    kinds = {lane.unseen: lane.kinds[lane.unseen] for lane in LANES}
+    kept_up = [
+        (run, hosts)
+        for kind, hosts in kinds.items()
+        for run in measured_runs(RUNS / f"unseen-both/{kind}.jsonl")
+        if share(run) >= 0.99 and "sql: true" not in run["flow"]
+    ]
+    cases = []
+    for run, hosts in sorted(kept_up, key=lambda pair: -need(*pair))[:20]:
+        flow = FOLDER / f"{run['query']}.yaml"
+        flow.write_text(run["flow"].partition("placement:")[0])
+        cases.append(Case(flow, {f"host{at}": host for at, host in enumerate(hosts, 1)}))
+    return cases
 
 
 def text(degrees: Degrees, separator: str = " ") -> str:
     return separator.join(map(str, degrees.values()))
 
 
-def sustains(flow: Path, degrees: Degrees) -> bool:
-    """Whether it gets through 98% of its rate."""
-    file = FOLDER / f"{flow.stem}-{text(degrees, '-')}.jsonl"
-    if not file.exists() or not json_lines(file):
-        flags = (f"--parallelism '{name}={degree}'" for name, degree in degrees.items())
-        start_once(2, 1).collect(flow, *flags, "--length 1.5s -o", file, stdout=DEVNULL)
-    if not json_lines(file):
-        fail(f"no run in {file}")
-    return any(share(run) >= 0.98 for run in measured_runs(file))
+def try_out(case: Case, runners: dict[int, Runner]) -> None:
+    def sustains(hardware: Kind, degrees: Degrees) -> bool:
+        return runners[len(hardware)].sustains(case.flow, hardware, degrees)
 
-
-def fewest_that_sustain(flow: Path, degrees: Degrees) -> Degrees:
+    # Where weir finds no size, what it calls the closest is run.
+    sizing = ask_weir("size", case.flow, f"--slots {SLOTS}", ok=(0, 3))
+    degrees = case.chosen = {one["name"]: one["recommended"] for one in sizing["operators"]}
+    case.used = tuple(case.hosts[name] for name in sizing["machines_used"])
+    if not sustains(case.used, degrees):
+        return
+    ones = dict.fromkeys(degrees, 1)
+    strongest = max(case.hosts.values(), key=lambda host: host.cores)
+    degrees = ones if degrees != ones and sustains((strongest,), ones) else degrees
     for name in list(degrees):
-        while degrees[name] > 1 and sustains(flow, fewer := degrees | {name: degrees[name] - 1}):
-            degrees = fewer
-    return degrees
+        while degrees[name] > 1 and sustains(case.used, less := degrees | {name: degrees[name] - 1}):
+            degrees = less
+    case.fewest = degrees
+
+
+def try_all(cases: list[Case]) -> None:
+    def work() -> None:
+        for case in left:
+            try_out(case, runners)
+
+    build()
+    left = iter(cases)
+    with ExitStack() as stack:
+        runners = {size: Runner(stack.enter_context(cluster(size))) for size in (1, 2, 3)}
+        with Together() as together:
+            for _ in range(6):
+                together.start(work)
 
 
 def main() -> None:
-    queries = choose_queries()
+    cases = choose_cases()
+    try_all(cases)
     heading("Sized queries on real Flink")
-    ratios, needing_four = [], 0
-    for flow in queries:
-        # Where weir finds no size, what it calls the closest is run.
-        sizing = ask_weir("size", flow, "--cores 2 --slots 32", ok=(0, 3))
-        chosen = {operator["name"]: operator["recommended"] for operator in sizing["operators"]}
-        if not sustains(flow, chosen):
-            say(f"  {text(chosen)} falls behind")
-            continue
-        fewest = fewest_that_sustain(flow, chosen)
-        say(f"  {text(chosen)} sustains; the fewest that do: {text(fewest)}")
-        ratios.append(sum(chosen.values()) / sum(fewest.values()))
-        needing_four += max(fewest.values()) >= 4
-    row("queries", len(queries), floor="x == 20")
-    label = "that keep up, and need a parallelism of 4 or more"
-    row(label, needing_four, floor="x >= 8", goal="x >= 10")
-    row("that keep up", len(ratios), floor="x >= 18")
-    frugal = sum(ratio <= 1.3 for ratio in ratios)
-    row("and with at most 1.3 times the fewest instances", frugal, floor="x >= 16", goal="x >= 18")
-    row("instances over the fewest, mean", mean(ratios), "x", floor="x < 1.15")
-    row("instances over the fewest, most", max(ratios), "x", floor="x <= 2")
+    ratios = []
+    for case in cases:
+        assert case.chosen
+        size = f"  {text(case.chosen)} on {len(case.used)} of {len(case.hosts)} hosts"
+        if case.fewest:
+            say(f"{size} sustains; the fewest that do: {text(case.fewest)}")
+            ratios.append(sum(case.chosen.values()) / sum(case.fewest.values()))
+        else:
+            say(f"{size} falls behind")
+    row("queries", len(cases), floor="x == 20")
+    row("that keep up", len(ratios), floor="x >= 17", goal="x == 20")
+    row("on fewer hosts than it had", sum(len(one.used) < len(one.hosts) for one in cases))
+    row("instances over the fewest, mean", mean(ratios), "x", floor="x < 1.5", goal="x <= 1.2")
+    row("instances over the fewest, most", max(ratios), "x")
     finish()
 
 

@@ -128,10 +128,11 @@ static bool time_use(Arena *arena, const Model *model, Error *error) {
     int64_t start_ns = clock_now_ns();
     bool is_sound = optimise_parallelism(
         &predictor, &query,
-        &(Objective){.utilization = 1, .latency_weight = 1, .least = least, .most = most});
+        &(Objective){.utilization = 1, .latency_weight = 1, .least = least, .most = most},
+        &(Grade){0});
     int64_t sized_ns = clock_now_ns();
     for (int i = 0; i < PREDICTIONS; i++)
-        is_sound &= predictor_ask(&predictor, &query, &prediction) && !prediction.extents_outside;
+        is_sound &= predictor_ask(&predictor, &query, &prediction) && prediction.is_learned;
     printf("%.3f %.3f\n", seconds_of(clock_now_ns() - sized_ns) * 1000 / PREDICTIONS,
            seconds_of(sized_ns - start_ns));
     return is_sound || error_set(error, "the network was not asked");

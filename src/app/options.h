@@ -16,6 +16,7 @@ typedef struct {
     const char *command, *resource;
     const char *history_path;
     double history_bytes;
+    const char *start_path;
     uint32_t last;
     bool lists_samples;
 } StreamOptions;
@@ -31,7 +32,7 @@ typedef struct {
     const char *objective;
     double latency_s;
     /* Collecting */
-    const char *jar_path, *shapes, *enumeration;
+    const char *jar_path, *hardware_path, *shapes, *enumeration;
     IdArray degrees;
     uint32_t queries, repeats, task_managers, seed;
     double run_length_s;

@@ -58,10 +58,11 @@ const Command model_collect_command = {
 
 const Command model_train_command = {
     .name = "model train",
-    .operands = "DATA...",
+    .operands = "[DATA...]",
     .summary = "Train a cost model of streaming queries on data sets of runs",
     .examples = "  weir model train runs.jsonl --hold-out 20% -o mine.model\n"
-                "  weir model train runs.jsonl --from shipped -o mine.model\n",
+                "  weir model train runs.jsonl --from shipped -o mine.model\n"
+                "  weir model train --history history.db --from shipped -o mine.model\n",
     .run = run_train,
 };
 

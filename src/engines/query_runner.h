@@ -11,6 +11,7 @@ typedef struct {
     const char *program; /* the file of the job that can be any query */
     const char *url;     /* NULL: a local cluster, of the next three */
     uint32_t cores, workers, slots;
+    FlowMachines hardware; /* what the engine cannot tell of its hosts, by their names */
     const ReadOptions *options;
     const StopCheck *stop;
 } QueryCluster;
@@ -27,7 +28,9 @@ typedef struct {
     bool (*check)(const Query *query, Error *error);
     /* A session in `arena`, or NULL. Adds the cluster's machines. */
     void *(*open)(Arena *arena, const QueryCluster *cluster, FlowMachines *machines, Error *error);
-    /* Sets the figures of a run whose length is set. Fails if it is stopped. */
-    QueryOutcome (*run)(void *session, const Query *query, QueryRun *run, Error *error);
+    /* Sets the figures of a run whose length is set, and the machine that each of its slots was on.
+     * Fails if it is stopped. */
+    QueryOutcome (*run)(void *session, const Query *query, QueryRun *run, uint32_t *placement,
+                        Error *error);
     void (*close)(void *session);
 } QueryRunner;

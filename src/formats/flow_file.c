@@ -10,7 +10,8 @@
 
 typedef struct {
     Flow flow;
-    const YamlNode *ignored, *operators, *machines, *sending, *measured;
+    const YamlNode *ignored, *operators, *machines, *sending, *measured, *backend, *placement;
+    bool is_sql;
 } FlowMap;
 
 /* The keys that make an operator part of a streaming query. */
@@ -45,6 +46,11 @@ static const DocumentKey top_keys[] = {
     OPTIONAL_KEY("$schema", VALUE_ANY, FlowMap, ignored),
     OPTIONAL_KEY("buffer", VALUE_POSITIVE, FlowMap, flow.buffer_records),
     OPTIONAL_KEY("buffer_timeout", VALUE_TIME, FlowMap, flow.buffer_timeout_s),
+    OPTIONAL_KEY("watermark_interval", VALUE_TIME, FlowMap, flow.settings.watermark_interval_s),
+    OPTIONAL_KEY("checkpoint_interval", VALUE_TIME, FlowMap, flow.settings.checkpoint_interval_s),
+    OPTIONAL_KEY("state_backend", VALUE_ANY, FlowMap, backend),
+    OPTIONAL_KEY("sql", VALUE_BOOLEAN, FlowMap, is_sql),
+    OPTIONAL_KEY("placement", VALUE_LIST, FlowMap, placement),
     OPTIONAL_KEY("machines", VALUE_LIST, FlowMap, machines),
     OPTIONAL_KEY("network", VALUE_BYTE_RATE, FlowMap, flow.network_bytes_per_s),
     OPTIONAL_KEY("sending", VALUE_ANY, FlowMap, sending),
@@ -76,6 +82,7 @@ static const DocumentKey operator_keys[] = {
     OPTIONAL_KEY("window", VALUE_ANY, OperatorMap, logic.window),
     OPTIONAL_KEY("slide", VALUE_ANY, OperatorMap, logic.slide),
     OPTIONAL_KEY("keys", VALUE_POSITIVE, OperatorMap, op.logic.keys),
+    OPTIONAL_KEY("hottest_key", VALUE_FRACTION, OperatorMap, op.logic.hottest_key),
     OPTIONAL_KEY("fields", VALUE_WHOLE, OperatorMap, op.logic.fields),
     {0}};
 static const DocumentKey input_keys[] = {
@@ -96,7 +103,11 @@ static const DocumentKey machine_keys[] = {
     OPTIONAL_KEY("slots", VALUE_WHOLE, FlowMachine, slots),
     OPTIONAL_KEY("memory", VALUE_BYTES, FlowMachine, memory_bytes),
     OPTIONAL_KEY("ghz", VALUE_POSITIVE, FlowMachine, clock_ghz),
+    OPTIONAL_KEY("link", VALUE_BYTE_RATE, FlowMachine, link_bytes_per_s),
+    OPTIONAL_KEY("delay", VALUE_TIME, FlowMachine, delay_s),
     {0}};
+static const DocumentKey hardware_keys[] = {REQUIRED_KEY("machines", VALUE_LIST, FlowMap, machines),
+                                            {0}};
 static const DocumentKey run_keys[] = {REQUIRED_KEY("cores", VALUE_WHOLE, MeasuredRun, cores),
                                        REQUIRED_KEY("time", VALUE_TIME, MeasuredRun, elapsed_s),
                                        OPTIONAL_KEY("records", VALUE_RECORDS, MeasuredRun, records),
@@ -255,6 +266,9 @@ static bool read_operator(FlowFileReader *reader, const YamlNode *node, Operator
         !check_source(reader, map) ||
         !read_logic(document, &map->logic, item_count(map->inputs), &map->op.logic))
         return false;
+    if (map->op.logic.hottest_key > 1)
+        return document_fail(document, document_member(node, "hottest_key"),
+                             "hottest_key: is a share of the records, so at most 100%%");
     *op = map->op;
     return !map->machine ||
            resolve(reader, &reader->machine_names, map->machine, "machine", &op->machine);
@@ -345,6 +359,25 @@ static bool check_placement(FlowFileReader *reader, const YamlNode *machines) {
     return true;
 }
 
+static bool read_query_keys(FlowFileReader *reader, const FlowMap *top) {
+    Flow *flow = reader->flow;
+    for (size_t i = 0; top->is_sql && i < flow->operators.count; i++)
+        flow->operators.items[i].logic.scales_with = SCALES_WITH_ALL;
+    for (size_t i = 0; i < list_length(top->placement); i++) {
+        uint32_t machine = NO_ID;
+        if (!resolve(reader, &reader->machine_names, item_at(top->placement, i), "machine",
+                     &machine))
+            return false;
+        if (!ARRAY_PUSH(reader->document.arena, flow->placement, machine))
+            return error_no_memory(reader->document.error);
+    }
+    unsigned backend = 0;
+    bool read = read_choice(&reader->document, top->backend, "state_backend", state_backend_names,
+                            COUNT_OF(state_backend_names), &backend);
+    flow->settings.has_state_on_disk = backend;
+    return read;
+}
+
 static bool read_document(FlowFileReader *reader) {
     FlowMap top = {0};
     if (!document_read_map(&reader->document, reader->document.root, "a flow", top_keys, &top))
@@ -358,7 +391,7 @@ static bool read_document(FlowFileReader *reader) {
            check_placement(reader, top.machines) &&
            read_choice(&reader->document, top.sending, "sending", flow_sending_names,
                        SENDING_PER_EDGE + 1, &reader->flow->sending) &&
-           read_runs(reader, top.measured);
+           read_query_keys(reader, &top) && read_runs(reader, top.measured);
 }
 
 static Flow *read_opened(FlowFileReader *reader, bool is_open) {
@@ -373,6 +406,22 @@ static Flow *read_opened(FlowFileReader *reader, bool is_open) {
 Flow *flow_file_parse(Arena *arena, const char *name, Slice text, Error *error) {
     FlowFileReader reader = {.document = {.arena = arena, .name = name, .error = error}};
     return read_opened(&reader, document_parse(&reader.document, text));
+}
+
+bool machines_file_read(Arena *arena, const char *location, FlowMachines *machines, Error *error) {
+    Flow flow = {0};
+    FlowMap top = {0};
+    FlowFileReader reader = {.flow = &flow};
+    Document *document = &reader.document;
+    Source *source = source_open(location, NULL, NULL, error);
+    bool read =
+        source && document_open(document, arena, source, error) &&
+        document_read_map(document, document->root, "a file of machines", hardware_keys, &top) &&
+        read_machines(&reader, top.machines);
+    *machines = flow.machines;
+    arena_free(&document->scratch);
+    source_close(source);
+    return read;
 }
 
 static bool read_flow(Source *source, const ReadOptions *options, Job *job, Error *error) {

@@ -1,5 +1,6 @@
 #include "formats/model_file.h"
 
+#include "formats/model_upgrade.h"
 #include "io/output_file.h"
 #include "io/text.h"
 
@@ -11,7 +12,7 @@
 
 /* A change to the features, the network or the analytic model needs a new version. */
 enum {
-    VERSION = 1
+    VERSION = 2
 };
 
 typedef struct {
@@ -64,13 +65,14 @@ static bool has_sound_numbers(const Model *model) {
         if (!isfinite(facts[i]))
             return false;
     for (int i = 0; i < COST_COUNT; i++)
-        if (!(model->facts.costs.of[i] > 0 && model->facts.costs.of[i] < 1e6))
+        if (!(model->facts.costs.of[i] >= 0 && model->facts.costs.of[i] < 1e6))
             return false;
     for (int block = 0; block < ENCODER_COUNT; block++)
         if (!are_moderate(model->scaling.mean[block], FLAT_FEATURES) ||
             !are_moderate(model->scaling.factor[block], FLAT_FEATURES))
             return false;
-    return model->facts.runs >= 1 && model->facts.runs < 1e15 &&
+    return model->facts.costs.of[COST_SOURCE] > 0 && model->facts.runs >= 1 &&
+           model->facts.runs < 1e15 &&
            are_moderate(model->weights, MEMBER_COUNT * network_weight_count());
 }
 
@@ -79,27 +81,33 @@ bool model_parse(Arena *arena, const char *name, Slice bytes, Model *model, Erro
     if (bytes.length < sizeof header || memcmp(bytes.bytes, magic, sizeof magic) != 0)
         return error_set(error, "%s: is not a model as weir model train saves it", name);
     memcpy(&header, bytes.bytes, sizeof header);
-    if (header.version != VERSION)
-        return error_set(
-            error, "%s: is a model of version %u, and this weir reads version %d; train it again",
-            name, header.version, VERSION);
+    if (header.version != VERSION && header.version != 1)
+        return error_set(error,
+                         "%s: is a model of version %u, and this weir reads up to version %d", name,
+                         header.version, VERSION);
     *model = (Model){.queries.count = header.query_count};
-    ModelSection parts[PART_COUNT];
-    size_t size = sizeof header;
-    list_parts(model, parts);
-    for (int i = 0; i < PART_COUNT; i++)
-        size += parts[i].size;
+    ModelSection stored[PART_COUNT], parts[PART_COUNT];
+    size_t size = sizeof header, first_sizes[PART_COUNT - 1];
+    list_parts(model, stored);
+    first_model_sizes(first_sizes);
+    for (int i = 0; i < PART_COUNT; size += stored[i++].size) {
+        stored[i].size =
+            header.version == 1 && i < PART_COUNT - 1 ? first_sizes[i] : stored[i].size;
+        stored[i].bytes = (void *)(bytes.bytes + MIN(size, bytes.length));
+    }
     if (bytes.length != size)
         return error_set(error, "%s: is damaged: it has %zu bytes, and should have %zu", name,
                          bytes.length, size);
+    if (checksum_of(stored) != header.checksum)
+        return error_set(error, "%s: is damaged: its checksum does not match", name);
     model->weights = ARENA_NEW(arena, float, MEMBER_COUNT *network_weight_count());
     if (!model->weights || !ARRAY_RESERVE(arena, model->queries, model->queries.count + 1))
         return error_no_memory(error);
     list_parts(model, parts);
-    for (size_t i = 0, at = sizeof header; i < PART_COUNT; at += parts[i++].size)
-        memcpy(parts[i].bytes, bytes.bytes + at, parts[i].size);
-    if (checksum_of(parts) != header.checksum)
-        return error_set(error, "%s: is damaged: its checksum does not match", name);
+    if (header.version == 1)
+        first_model_upgrade(stored[0].bytes, model);
+    for (int i = header.version == 1 ? PART_COUNT - 1 : 0; i < PART_COUNT; i++)
+        memcpy(parts[i].bytes, stored[i].bytes, parts[i].size);
     return has_sound_numbers(model) ||
            error_set(error, "%s: is damaged: it holds numbers that no training gives", name);
 }

@@ -22,6 +22,15 @@ static bool read_figure(const JsonNode *line, const char *key, bool is_needed, d
            error_set(error, "\"%s\" must be a number from 1e-9 to 1e15", key);
 }
 
+static bool read_latency_kind(const JsonNode *line, LatencyKind *kind, Error *error) {
+    static const char *const names[LATENCY_KIND_COUNT] = {"results", "markers", "all-markers"};
+    const char *name = node_member(line, "latency_of") ? node_text(line, "latency_of") : names[0];
+    for (*kind = 0; *kind < LATENCY_KIND_COUNT; ++*kind)
+        if (strcmp(name, names[*kind]) == 0)
+            return true;
+    return error_set(error, "\"latency_of\" must be results, markers or all-markers");
+}
+
 static bool read_run(Arena *arena, const JsonNode *line, QueryRun *run, Error *error) {
     if (strcmp(node_text(line, "format"), QUERY_RUN_FORMAT) != 0)
         return error_set(error, "is not a run as weir model collect writes it");
@@ -29,10 +38,13 @@ static bool read_run(Arena *arena, const JsonNode *line, QueryRun *run, Error *e
         return error_set(error, "this weir reads runs of version 1 only");
     if (*node_text(line, "error"))
         run->failure = arena_copy(arena, slice_of(node_text(line, "error")));
+    const JsonNode *steady = node_member(line, "steady");
+    run->is_unsteady = steady && !node_is_true(line, "steady");
     return read_text_member(arena, line, "query", NULL, &run->query, error) &&
            read_text_member(arena, line, "shape", "other", &run->shape, error) &&
            read_text_member(arena, line, "enumeration", "given", &run->enumeration, error) &&
            read_text_member(arena, line, "flow", NULL, &run->flow_text, error) &&
+           read_latency_kind(line, &run->latency_kind, error) &&
            read_figure(line, "length_s", false, &run->length_s, error) &&
            read_figure(line, "latency_s", !run->failure, &run->latency_s, error) &&
            read_figure(line, "throughput", !run->failure, &run->throughput_per_s, error) &&
@@ -111,6 +123,7 @@ bool write_query_run(FILE *file, const void *context, Error *error) {
         json_number(&json, "latency_s", ceil(run->latency_s * 1e6) / 1e6);
         json_number(&json, "throughput", ceil(run->throughput_per_s * 100) / 100);
         json_number(&json, "busy_cores", ceil(run->busy_cores * 1e4) / 1e4);
+        json_boolean(&json, "steady", !run->is_unsteady);
     }
     json_string(&json, "flow", run->flow_text);
     json_close_object(&json);

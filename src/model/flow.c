@@ -7,6 +7,7 @@ enum {
 };
 
 const char *const flow_sending_names[3] = {"inline", "per-sender", "per-edge"};
+const char *const state_backend_names[2] = {"heap", "rocksdb"};
 const char *const operator_kind_names[KIND_COUNT] = {NULL,        "source", "filter", "map",
                                                      "aggregate", "join",   "sink"};
 const char *const partitioning_names[PARTITIONING_CUSTOM] = {NULL, "forward", "rebalance", "hash",
@@ -76,5 +77,14 @@ bool flow_is_query(const Flow *flow) {
     for (size_t i = 0; i < flow->operators.count; i++)
         if (flow->operators.items[i].logic.kind != KIND_UNSTATED)
             return true;
+    return false;
+}
+
+bool flow_is_sql(const Flow *flow) {
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        const char *tie = flow->operators.items[i].logic.scales_with;
+        if (tie && strcmp(tie, SCALES_WITH_ALL) == 0)
+            return true;
+    }
     return false;
 }

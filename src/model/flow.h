@@ -51,7 +51,8 @@ typedef struct {
     bool counts_records;  /* window and slide are in records of one key, not in seconds */
     double window, slide; /* a slide of 0: it tumbles */
     double keys;
-    uint32_t fields; /* of what it emits */
+    double hottest_key; /* its share of the records; the others are alike */
+    uint32_t fields;    /* of what it emits */
     /* The engine gives all operators of one such name the same parallelism; or NULL. */
     const char *scales_with;
 } FlowLogic;
@@ -126,6 +127,7 @@ typedef struct {
     /* For a streaming query; 0: not stated. */
     uint32_t task_managers, slots; /* the slots of each */
     double memory_bytes, clock_ghz;
+    double link_bytes_per_s, delay_s; /* between it and the switch, each way */
 } FlowMachine;
 
 typedef ARRAY(FlowMachine) FlowMachines;
@@ -174,6 +176,13 @@ typedef struct {
 
 typedef ARRAY(MeasuredRun) MeasuredRuns;
 
+/* How the engine runs a streaming query. Whatever is not stated is 0. */
+typedef struct {
+    double watermark_interval_s; /* with one, windows are in event time */
+    double checkpoint_interval_s;
+    bool has_state_on_disk;
+} QuerySettings;
+
 typedef struct Flow {
     const char *name; /* or NULL */
     ARRAY(FlowOperator) operators;
@@ -189,12 +198,16 @@ typedef struct Flow {
     double network_bytes_per_s; /* 0: not known */
     double buffer_records;      /* between two copies; 0: no bound */
     double buffer_timeout_s;    /* after which a query's engine sends a buffer; 0: not stated */
+    QuerySettings settings;
+    IdArray placement; /* of a query: the machine of each slot; empty if the engine chooses */
     MeasuredRuns runs;
     bool is_record_of_runs; /* a run log or measured runs: it does not tell how operators connect */
 } Flow;
 
 /* What a flow file calls each FlowSending. */
 extern const char *const flow_sending_names[3];
+/* And where a query keeps its state, by `has_state_on_disk`. */
+extern const char *const state_backend_names[2];
 
 /* Adds an operator of which only the name is known. The pointer holds until the next one is added.
  * NULL at the limit or when memory runs out; the caller adds the place. */
@@ -210,6 +223,7 @@ void flow_speed_up(FlowOperator *op, double factor);
 bool flow_is_placed(const Flow *flow);
 /* Whether any operator states its kind. */
 bool flow_is_query(const Flow *flow);
+bool flow_is_sql(const Flow *flow);
 
 static inline FlowEdge flow_edge(uint32_t from, uint32_t to, Partitioning partitioning) {
     return (FlowEdge){from, to, partitioning, .share = NAN, .transfer_s = NAN};

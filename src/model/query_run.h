@@ -5,6 +5,14 @@
 
 #define QUERY_RUN_FORMAT "weir-query-run"
 
+/* What a run's latency is of. Flink's latency markers pass windows without waiting. */
+typedef enum {
+    LATENCY_OF_RESULTS,
+    LATENCY_OF_MARKERS,     /* at the sinks */
+    LATENCY_OF_ALL_MARKERS, /* summed over the operators, and over the sources of each */
+    LATENCY_KIND_COUNT
+} LatencyKind;
+
 typedef struct {
     const char *query;       /* runs of one query share it, whatever their parallelism and rate */
     const char *shape;       /* such as "2-way-join" */
@@ -14,8 +22,10 @@ typedef struct {
     const char *failure; /* why it has no figures; else NULL */
     /* NaN if the latency does not count the time that records wait before the source. */
     double length_s;
+    LatencyKind latency_kind;
     double latency_s, throughput_per_s;
     double busy_cores; /* by the tasks' threads; NaN if it was not measured */
+    bool is_unsteady;  /* its last two quarters differ */
 } QueryRun;
 
 typedef ARRAY(QueryRun) QueryRuns;

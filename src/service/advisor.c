@@ -181,7 +181,8 @@ bool advisor_keep_curves(Advisor *advisor, const Snapshot *snapshot, Error *erro
 }
 
 bool advisor_advise(Advisor *advisor, const Decision *decision, Entry *entry, Error *error) {
-    controller_advised(&advisor->controller, decision);
+    if (decision)
+        controller_advised(&advisor->controller, decision);
     entry->action = "advise";
     return tell(advisor, entry, 0, error);
 }

@@ -49,6 +49,7 @@ bool advisor_measure(Advisor *advisor, const Snapshot *snapshot, Arena *arena, W
  * advisor_announce and then controller_applied. */
 bool advisor_decide(Advisor *advisor, const Window *window, Arena *arena, Decision *decision,
                     Entry *entry, Error *error);
+/* `decision` is NULL for advice that no window led to. */
 bool advisor_advise(Advisor *advisor, const Decision *decision, Entry *entry, Error *error);
 bool advisor_announce(Advisor *advisor, bool goes_back, Entry *entry, Error *error);
 

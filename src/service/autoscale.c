@@ -90,7 +90,8 @@ static bool manage(AutoscalerState *state, ManagedJob *job, Arena *scratch, Erro
         return false;
     if (!job->is_configured && is_running)
         return true;
-    if (!step_restore(state, job, &snapshot, scratch, error))
+    if (!step_restore(state, job, &snapshot, scratch, error) ||
+        !step_start(state, job, &snapshot, scratch, error))
         return false;
     if (job->step.to.count)
         return step_follow(state, job, &snapshot, error);

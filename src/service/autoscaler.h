@@ -11,6 +11,7 @@ typedef struct {
     const Actuator *actuator; /* NULL: it only advises */
     const Clock *clock;
     const ScalingOptions *options;
+    NamedNumbers predicted; /* the parallelism of a new job's operators; may be empty */
     DecisionLog log;
     uint32_t most_steps; /* it ends when so many have taken effect; 0: no end */
     double duration_s;   /* 0: no end */
@@ -37,7 +38,7 @@ typedef struct {
     double probation_until_s, probation_from_ms;
     bool is_put_back;
     Control control;
-    bool is_configured, is_refused;
+    bool is_configured, is_refused, is_past_start;
     bool lacks_settings;      /* the last try to read its own failed */
     uint64_t settings_digest; /* of those that it was configured with */
     unsigned failures;        /* of steps, in a row */

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_FAILURES_IN_A_ROW = 5
+    MOST_FAILURES_IN_A_ROW = 5,
+    LONGER_RUN = 2
 };
 
 static const double warm_up_run_s = 0.6;
@@ -34,17 +35,19 @@ typedef struct {
 } CampaignState;
 
 /* What makes two runs the same experiment. The clock of a machine may vary from one look to the
- * next, so it is left out. */
-static Slice run_key(Arena *arena, const QueryRun *run) {
-    const char *clock = strstr(run->flow_text, ", ghz: ");
-    int length = (int)(clock ? (size_t)(clock - run->flow_text) : strlen(run->flow_text));
-    return slice_of(arena_printf(arena, "%.0f %.*s", run->length_s * 1000, length, run->flow_text));
+ * next, and the placement from run to run, so they are left out. */
+static Slice run_key(Arena *arena, const QueryRun *run, double length_s) {
+    const char *text = run->flow_text, *end = strstr(text, ", ghz: ");
+    end = end ? end : strstr(text, "placement: [");
+    int length = (int)(end ? (size_t)(end - text) : strlen(text));
+    return slice_of(arena_printf(arena, "%.0f %.*s", length_s * 1000, length, text));
 }
 
 static bool count_earlier(CampaignState *state, const QueryRuns *runs) {
     Arena *arena = state->arena;
     for (size_t i = 0; i < runs->count; i++) {
-        uint32_t id = names_intern(arena, &state->earlier, run_key(arena, &runs->items[i]));
+        const QueryRun *run = &runs->items[i];
+        uint32_t id = names_intern(arena, &state->earlier, run_key(arena, run, run->length_s));
         if (id == NO_ID ||
             (id == state->earlier_counts.count && !ARRAY_PUSH(arena, state->earlier_counts, 0)))
             return error_no_memory(state->error);
@@ -83,11 +86,11 @@ static bool open_data_set(CampaignState *state) {
             count_earlier(state, &runs) && mend_end(state, state->warnings->count > warnings));
 }
 
-static bool write_flow_text(Arena *arena, QueryRun *run, Error *error) {
+static bool write_flow_text(Arena *arena, const Flow *flow, QueryRun *run, Error *error) {
     Draft draft;
     if (!draft_open(&draft))
         return error_no_memory(error);
-    bool written = flow_file_write(draft.file, run->flow, error);
+    bool written = flow_file_write(draft.file, flow, error);
     char *text = draft_close(&draft);
     run->flow_text = text ? arena_copy(arena, slice_of(text)) : NULL;
     free(text);
@@ -115,7 +118,7 @@ static bool prepare_run(CampaignState *state, Arena *arena, uint32_t index, Quer
     if (!query_of_flow(arena, run->flow, state->recipe.vocabulary, query, error))
         return false;
     run->query = query_fingerprint(arena, query);
-    return write_flow_text(arena, run, error);
+    return write_flow_text(arena, run->flow, run, error);
 }
 
 static bool is_time_up(const CampaignState *state) {
@@ -140,24 +143,45 @@ static void warm_up(CampaignState *state) {
         Error ignored;
         if (generate_query(&scratch, &recipe, index, &made, &ignored) &&
             query_of_flow(&scratch, &made.flow, state->recipe.vocabulary, &query, &ignored) &&
+            ARRAY_RESERVE(&scratch, made.flow.placement, query_slots(&query)) &&
             state->campaign->runner->run(state->session, &query,
                                          &(QueryRun){.length_s = warm_up_run_s},
-                                         &ignored) >= QUERY_REFUSED)
+                                         made.flow.placement.items, &ignored) >= QUERY_REFUSED)
             end_s = 0;
         arena_free(&scratch);
     }
     state->is_warm = true;
 }
 
+/* One that has not settled runs once more, for longer. Its flow then says where its slots were. */
+static QueryOutcome run_until_steady(CampaignState *state, Arena *arena, const Query *query,
+                                     QueryRun *run, Error *error) {
+    const QueryRunner *runner = state->campaign->runner;
+    Flow placed = *run->flow;
+    placed.placement = (IdArray){0};
+    if (!ARRAY_RESERVE(arena, placed.placement, query_slots(query))) {
+        error_no_memory(error);
+        return QUERY_FAILED;
+    }
+    QueryOutcome outcome = runner->run(state->session, query, run, placed.placement.items, error);
+    if (outcome == QUERY_RAN && run->is_unsteady) {
+        run->length_s *= LONGER_RUN;
+        outcome = runner->run(state->session, query, run, placed.placement.items, error);
+    }
+    placed.placement.count = placed.machines.count > 1 ? query_slots(query) : 0;
+    return outcome != QUERY_RAN || write_flow_text(arena, &placed, run, error) ? outcome
+                                                                               : QUERY_FAILED;
+}
+
 /* A query that fails is noted, and the next is tried. A cluster that fails ends the campaign. */
-static bool make_run(CampaignState *state, const Query *query, QueryRun *run) {
+static bool make_run(CampaignState *state, Arena *scratch, const Query *query, QueryRun *run) {
     CampaignSummary *summary = state->summary;
     Error failure;
     double slots = machines_slots(&query->machines);
     if (query_slots(query) > slots)
         return error_set(state->error, "a query needs %u slots, and the cluster has %.0f",
                          query_slots(query), slots);
-    QueryOutcome outcome = state->campaign->runner->run(state->session, query, run, &failure);
+    QueryOutcome outcome = run_until_steady(state, scratch, query, run, &failure);
     if (outcome == QUERY_RAN) {
         state->failures_in_a_row = 0;
         summary->overloaded += falls_behind(run->throughput_per_s, query->rate_per_s);
@@ -180,20 +204,26 @@ static bool make_run(CampaignState *state, const Query *query, QueryRun *run) {
                               state->error);
 }
 
+static bool take_earlier(CampaignState *state, Slice key) {
+    uint32_t earlier = names_find(&state->earlier, key);
+    if (earlier == NO_ID || !state->earlier_counts.items[earlier])
+        return false;
+    state->earlier_counts.items[earlier]--;
+    state->summary->found++;
+    return true;
+}
+
 static bool take_turn(CampaignState *state, Arena *scratch, uint32_t index) {
     QueryRun run;
     Query query;
     if (!prepare_run(state, scratch, index, &run, &query))
         return false;
-    uint32_t earlier = names_find(&state->earlier, run_key(scratch, &run));
-    if (earlier != NO_ID && state->earlier_counts.items[earlier]) {
-        state->earlier_counts.items[earlier]--;
-        state->summary->found++;
+    if (take_earlier(state, run_key(scratch, &run, run.length_s)) ||
+        take_earlier(state, run_key(scratch, &run, run.length_s * LONGER_RUN)))
         return true;
-    }
     if (!state->is_warm)
         warm_up(state);
-    return is_time_up(state) || make_run(state, &query, &run);
+    return is_time_up(state) || make_run(state, scratch, &query, &run);
 }
 
 static bool run_all(CampaignState *state) {

@@ -1,5 +1,6 @@
 #include "service/steps.h"
 
+#include "analysis/scaling/first_size.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -144,6 +145,34 @@ bool step_take(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot
            (!goes_back || advisor_keep_curves(&job->advisor, snapshot, error));
 }
 
+/* Of a step that no window led to. */
+static Entry unmeasured_entry(Arena *scratch, const Snapshot *snapshot, const uint32_t *to,
+                              const char *reason, const char *each_reason) {
+    Entry entry = {.time_s = snapshot->time_s,
+                   .job_id = snapshot->job_id,
+                   .job_name = snapshot->job_name,
+                   .reason = reason,
+                   .target_per_s = NAN};
+    for (size_t v = 0; v < snapshot->topology.vertices.count; v++) {
+        const Vertex *vertex = &snapshot->topology.vertices.items[v];
+        ARRAY_PUSH(scratch, entry.operators,
+                   (EntryOperator){vertex->id, vertex->name, vertex->parallelism, to[v], NAN, NAN,
+                                   NAN, each_reason});
+    }
+    return entry;
+}
+
+static bool resize(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot, Entry *entry,
+                   const uint32_t *to, const uint32_t *asked, Error *error) {
+    Error trouble;
+    if (!advisor_announce(&job->advisor, false, entry, error))
+        return false;
+    if (!carry_out(state, job, snapshot, entry, asked, &trouble))
+        return back_off(state, job, trouble.message, error);
+    begin_step(state, job, snapshot, to, asked, snapshot->time_s);
+    return !job->arena.exhausted || error_no_memory(error);
+}
+
 static bool may_restore(const AutoscalerState *state, const ManagedJob *job,
                         const Snapshot *snapshot) {
     const Actuator *actuator = state->autoscaler->actuator;
@@ -168,18 +197,11 @@ bool step_restore(AutoscalerState *state, ManagedJob *job, const Snapshot *snaps
     job->restore_s = snapshot->time_s + RESTORE_PAUSE_S;
     if (!actuator->read_ignored_sizes(actuator, snapshot, asked))
         return true;
-    Entry entry = {.time_s = snapshot->time_s,
-                   .job_id = job->id,
-                   .job_name = job->name,
-                   .reason = "the job was deployed without the size that its resource asks for",
-                   .target_per_s = NAN};
-    for (size_t v = 0; v < topology->vertices.count; v++) {
-        const Vertex *vertex = &topology->vertices.items[v];
-        to[v] = asked[v] ? asked[v] : vertex->parallelism;
-        ARRAY_PUSH(scratch, entry.operators,
-                   (EntryOperator){vertex->id, vertex->name, vertex->parallelism, to[v], NAN, NAN,
-                                   NAN, "as in the resource"});
-    }
+    for (size_t v = 0; v < topology->vertices.count; v++)
+        to[v] = asked[v] ? asked[v] : topology->vertices.items[v].parallelism;
+    Entry entry = unmeasured_entry(
+        scratch, snapshot, to, "the job was deployed without the size that its resource asks for",
+        "as in the resource");
     if (scratch->exhausted)
         return error_no_memory(error);
     Error trouble;
@@ -190,14 +212,54 @@ bool step_restore(AutoscalerState *state, ManagedJob *job, const Snapshot *snaps
                               "the job cannot be given its resource's size yet: %s",
                               trouble.message);
     job->restored_start_s = job->start_s;
-    if (has_size)
+    return has_size || resize(state, job, snapshot, &entry, to, asked, error);
+}
+
+static bool is_new(const AutoscalerState *state, const ManagedJob *job, const Snapshot *snapshot,
+                   Arena *scratch) {
+    History *history = state->autoscaler->log.history;
+    HistoryPage page = {0};
+    return snapshot->time_s - job->start_s < NEW_DEPLOYMENT_S && !job->advisor.controller.count &&
+           (!history || (history_read_samples(history, job->name, 1, scratch, &page, &(Error){0}) &&
+                         !page.samples.count));
+}
+
+bool step_start(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot, Arena *scratch,
+                Error *error) {
+    const Autoscaler *autoscaler = state->autoscaler;
+    const Topology *topology = &snapshot->topology;
+    size_t count = topology->vertices.count;
+    if (!autoscaler->predicted.count || job->is_past_start || job->step.to.count ||
+        snapshot->state != JOB_RUNNING || !snapshot->is_whole || snapshot->is_batch)
         return true;
-    if (!advisor_announce(&job->advisor, false, &entry, error))
-        return false;
-    if (!carry_out(state, job, snapshot, &entry, asked, &trouble))
-        return back_off(state, job, trouble.message, error);
-    begin_step(state, job, snapshot, to, asked, snapshot->time_s);
-    return !job->arena.exhausted || error_no_memory(error);
+    uint32_t *to = first_size(scratch, &autoscaler->predicted, &job->advisor.rules.goal, topology);
+    uint32_t *asked = ARENA_NEW(scratch, uint32_t, count);
+    if (!to || !asked)
+        return error_no_memory(error);
+    job->is_past_start =
+        !is_new(state, job, snapshot, scratch) || topology_has_parallelism(topology, to, count);
+    if (job->is_past_start || quiet_covers(&job->advisor.rules.quiet, snapshot->time_s))
+        return true;
+    Entry entry = unmeasured_entry(scratch, snapshot, to, "a new job starts at its predicted size",
+                                   "as the cost model predicts");
+    double more_slots =
+        (double)topology_slots(scratch, topology, to) - topology_slots(scratch, topology, NULL);
+    if (scratch->exhausted)
+        return error_no_memory(error);
+    if (!autoscaler->actuator || job->is_refused || more_slots > snapshot->cluster.free_slots ||
+        control_yields(&job->control, snapshot->time_s)) {
+        job->is_past_start = true;
+        return advisor_advise(&job->advisor, NULL, &entry, error);
+    }
+    Error trouble;
+    if (!may_step(state, job, snapshot, &trouble))
+        return advisor_remark(&job->advisor, snapshot, "wait", error,
+                              "the job cannot be given its predicted size yet: %s",
+                              trouble.message);
+    job->is_past_start = true;
+    for (size_t v = 0; v < count; v++)
+        asked[v] = to[v] == topology->vertices.items[v].parallelism ? 0 : to[v];
+    return resize(state, job, snapshot, &entry, to, asked, error);
 }
 
 void step_let_go(ManagedJob *job) {

@@ -17,6 +17,9 @@ void step_let_go(ManagedJob *job);
  * failing since. Such a job gives no windows. */
 bool step_supervise(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot,
                     Arena *scratch, Error *error);
+/* Gives a job that weir has never measured the predicted size, or advises it. */
+bool step_start(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot, Arena *scratch,
+                Error *error);
 /* Gives a new deployment the size that its resource asks for, if the engine has ignored that. */
 bool step_restore(AutoscalerState *state, ManagedJob *job, const Snapshot *snapshot, Arena *scratch,
                   Error *error);

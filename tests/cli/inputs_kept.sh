@@ -11,7 +11,7 @@ ln -s "$scratch/linked" "$logs/app-3"
 ln -s "$logs/app-1" "$scratch/soft"
 ln "$logs/app-1" "$scratch/hard"
 zip -qj "$zip" "$logs/app-1"
-head -n 12 model/runs/unseen/hardware.jsonl >"$runs"
+head -n 12 model/runs/unseen-hardware/town.jsonl >"$runs"
 chmod -R u+w "$scratch"
 
 # keeps FILE ARGUMENT...: the last argument takes the file.

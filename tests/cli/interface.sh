@@ -59,7 +59,7 @@ all_keys() {
     keys replay autoscale $recording --interval 10s --warm-up 0 --utilization 0.5 --history "$scratch/history"
     keys entries history "$scratch/history"
     keys samples history "$scratch/history" --samples
-    keys runs model eval model/runs/long.jsonl
+    keys runs model eval model/runs/unseen-hardware/town.jsonl
 }
 
 { flags && all_keys; } >"$scratch/lines"

@@ -6,7 +6,7 @@ log=tests/fixtures/spark/idle.zstd
 flow=examples/flows/measured.yaml
 recording=examples/flink/wordcount.jsonl.zst
 runs=$scratch/runs.jsonl
-head -n 12 model/runs/unseen/hardware.jsonl >"$runs"
+head -n 12 model/runs/unseen-hardware/town.jsonl >"$runs"
 mkdir "$scratch/disk"
 file=$scratch/disk/file
 

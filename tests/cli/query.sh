@@ -14,7 +14,7 @@ expect_json '.predictions[0] | .method == "learned" and .throughput == 5000 and 
 expect_json '.predictions[0] | (.throughput | near(2500; 300)) and .latency_s == null
     and .bottleneck_kind == "waiting"' predict $fraud --cores 2 --parallelism score=2
 expect_text "falls behind 5,000/s" predict $fraud --cores 2
-expect_json "[.predictions[].method] == [\"learned\", \"analytic\"] and $(warns 'cores: 64 .it saw at most 2')" \
+expect_json "[.predictions[].method] == [\"learned\", \"learned\"] and $(warns 'cores: 64 .it saw at most 3')" \
     predict $fraud --cores 2,64 --parallelism score=6
 expect_json ".predictions[0].total_cores == 24 and $(warns 'spread evenly over the 3 TaskManagers')" \
     predict $fraud --machines 3 --cores 8
@@ -44,6 +44,25 @@ sed 's/wait:/cost:/' $fraud >"$flow"
 expect_status 3 size "$flow" --cores 2
 grep -q "More parallelism won't help" "$scratch/out" || fail "full cores are not named: $(cat "$scratch/out")"
 expect_json '.cores > 4' size "$flow"
+
+# Flink may put any operator on the weak machine, or behind the thin link, so those are left out.
+hosts() {
+    printf '%s\n' 'operators:' '- {name: s, kind: source, rate: 20k/s, record_size: 1kB}' \
+        '- {name: m, kind: map, inputs: s, cost: 120us}' '- {name: k, inputs: m, kind: sink}' \
+        "machines: [{name: a, cores: 2}, {name: b, cores: 2}, {name: c, cores: 2, $1}]" >"$flow"
+}
+hosts 'speed: 1'
+expect_json '.machines_used | length == 3' size "$flow"
+for weak in 'speed: 0.1' 'link: 1Mbit/s'; do
+    hosts "$weak"
+    expect_json '(.machines_used | sort) == ["a", "b"] and .meets_target' size "$flow"
+done
+expect_text 'Give it TaskManagers only on' size "$flow"
+echo 'placement: [a, c, c, c]' >>"$flow"
+expect_json '.predictions[0].bottleneck_kind == "network"' predict "$flow" --parallelism m=4
+expect_error 1 "its placement lists 4 slots, and it needs 5" predict "$flow" --parallelism m=5
+sed -i 's/c, c, c/a, b, b/' "$flow"
+expect_json '.predictions[0].throughput == 20000' predict "$flow" --parallelism m=4
 
 # A plan tells no costs or selectivities, so its size is often only the least that could do.
 expect_unsure_size() {
@@ -93,6 +112,7 @@ refuse 'kind: aggregate, window: 1s, slide: 5' 'must both be times'
 refuse 'kind: aggregate, window: 0.5' 'a whole number of records'
 refuse 'kind: map, selectivity: 1e200' 'above the limit of 1e12'
 refuse 'kind: map, parallelism: 40000' "above Flink's limit of 32768"
+refuse 'kind: aggregate, hottest_key: 120%' 'hottest_key: is a share of the records'
 refuse 'kind: map, blocking: true' 'blocks until its input ends'
 expect_error 2 '--objective: "speed" is not' size $fraud --objective speed
 expect_error 2 'not for a query' size $fraud --deadline 1s

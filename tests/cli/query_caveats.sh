@@ -45,10 +45,10 @@ expect_caveat 'spreads the slots' predict "$flow"
 expect_caveat 'would not start' predict "$flow" --parallelism f=25
 
 # Hardware that the model has not seen. Declared waits are the same on any.
-expect_json '.predictions | .[0].high_s < 0.4 and .[1].high_s > 2' predict $fraud --cores 2,16 --parallelism score=6
+expect_json '.predictions | .[0].high_s < 0.35 and .[1].high_s > 0.4' predict $fraud --cores 2,16 --parallelism score=6
 expect_json '.operators[2].recommended == 5' size $fraud --cores 16
-expect_caveat 'not seen such hardware' size $fraud --cores 16 --latency 500ms
-expect_plain size $fraud --cores 16 --latency 5s
+expect_status 3 size $fraud --cores 16 --latency 280ms
+expect_plain size $fraud --cores 16 --latency 1s
 expect_json '.predictions[0] | .capacity_low < .capacity / 2' predict $fraud --cores 16 --speedup score=10000
 
 # A size meets its latency at the high end of the range.

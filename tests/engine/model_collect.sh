@@ -17,7 +17,7 @@ query slow 'kind: map, wait: 20ms, parallelism: 2' >"$scratch/slow.yaml"
 query silent 'kind: aggregate, window: 100000, keys: 1' >"$scratch/silent.yaml"
 query windowed 'kind: aggregate, window: 500ms, keys: 2' >"$scratch/windowed.yaml"
 # Figures come from the second half of a run, of which a stall must be a small part.
-collect=(model collect -o "$runs" --jar "$folder/weir-queries.jar" --length 8s --warm-up 3s
+collect=(model collect -o "$runs" --jar "$folder/weir-queries.jar" --length 6s --warm-up 3s
     "$scratch"/{silent,slow,windowed}.yaml)
 
 expect_json '.added == 3 and .failed == 1' "${collect[@]}"
@@ -28,6 +28,17 @@ json_holds '(.[0].error | test("no result")) and (.[1].throughput | . > 60 and .
 head -c -30 "$runs" >"$scratch/cut" && mv "$scratch/cut" "$runs"
 expect_json '.found == 2 and .added == 1' "${collect[@]}" --warm-up 0
 expect_json '.runs == 2 and .runs_failed == 1 and .warnings == []' model eval "$runs"
+
+# Event time, checkpoints, RocksDB and a hot key, as operators and in SQL. A window's oldest record
+# is about as old as the window.
+for sql in false true; do
+    printf '%s\n' "sql: $sql" 'watermark_interval: 50ms' 'checkpoint_interval: 500ms' 'state_backend: rocksdb' |
+        cat - <(query "$sql" 'kind: aggregate, window: 400ms, keys: 2, hottest_key: 50%') >"$scratch/$sql.yaml"
+done
+expect_json '.added == 2 and .failed == 0' model collect -o "$scratch/state.jsonl" --warm-up 0 \
+    --jar "$folder/weir-queries.jar" --length 4s --task-managers 2 "$scratch"/{false,true}.yaml
+json_holds 'all(.throughput > 150 and .latency_s > 0.35 and .latency_s < 2)' -s "$scratch/state.jsonl" ||
+    fail "unlikely figures: $(cat "$scratch/state.jsonl")"
 
 # A signal cancels the run that is under way, and nothing is recorded of it. The cluster ends with
 # this script, when its input does.

@@ -22,7 +22,7 @@ awk 'BEGIN { print "["; for (i = 0; i <= 1e6; i++) printf "{\"ph\":\"X\",\"pid\"
 expect_error 1 "more workers than the limit of 1000000" explain "$file"
 expect_json '.counts.workers == 1e6' explain <(head -n -1 "$file")
 
-head -n 12 model/runs/unseen/hardware.jsonl >"$file"
+head -n 12 model/runs/unseen-hardware/town.jsonl >"$file"
 (ulimit -v 200000 && expect_error 1 "out of memory: OpenBLAS" model train "$file" -o "$scratch/model")
 
 # Whichever allocation fails, the answer is the same or the error says why there is none.

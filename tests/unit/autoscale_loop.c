@@ -717,6 +717,32 @@ static bool note_job(void *context, const Snapshot *snapshot, Error *error) {
     return true;
 }
 
+static void predict(Rig *rig, double parallelism) {
+
+    rig->autoscaler.predicted.count = 0;
+    ARRAY_PUSH(&rig->cluster.arena, rig->autoscaler.predicted, (NamedNumber){"b", parallelism});
+}
+
+static void test_a_new_job_starts_at_its_predicted_size_and_a_known_one_does_not(void **state) {
+    Rig *rig = *state;
+    use_history(rig);
+    predict(rig, 8);
+    assert_steps(rig, 600, "rescale 8, rescaled");
+    assert_true(said_s(rig, "predicted size", 0) < 1);
+    predict(rig, 20);
+    assert_steps(rig, 300, "");
+}
+
+static void test_a_prediction_shrinks_nothing_and_keeps_to_the_bounds_and_slots(void **state) {
+    Rig *rig = *state;
+    predict(rig, 1);
+    assert_steps(rig, 20, "");
+    predict(rig, 100);
+    assert_steps(rig, 20, "advise 100");
+    ARRAY_PUSH(&rig->cluster.arena, rig->options.most, (NamedNumber){NULL, 9});
+    assert_steps(rig, 60, "rescale 9, rescaled");
+}
+
 static void test_a_recording_follows_a_name_across_gaps_and_ids(void **state) {
     Rig *rig = *state;
     AT(60, rig->cluster.is_unreachable, true);
@@ -790,6 +816,8 @@ int main(void) {
         TEST(test_a_shrink_that_frees_no_slot_is_not_made),
         TEST(test_an_hourly_swing_is_not_chased),
         TEST(test_it_grows_before_a_peak_that_its_history_has_seen_on_two_days),
+        TEST(test_a_new_job_starts_at_its_predicted_size_and_a_known_one_does_not),
+        TEST(test_a_prediction_shrinks_nothing_and_keeps_to_the_bounds_and_slots),
         TEST(test_a_recording_follows_a_name_across_gaps_and_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

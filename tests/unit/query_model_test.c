@@ -153,8 +153,8 @@ static double labelled_share(double first_takes, double second_takes) {
     Error error;
     assert_false(label_run(&arena, &query, counts, &run, &error));
     assert_contains(error.message, "no result");
-    counts[1].results = 10;
-    counts[1].latency_sum_us = 2e6;
+    counts[1].results[1] = 10;
+    counts[1].latency_sum_us[1] = 2e6;
     assert_true(label_run(&arena, &query, counts, &run, &error));
     assert_near(run.latency_s, 0.2, 1e-9);
     arena_free(&arena);
@@ -180,13 +180,59 @@ static void test_a_window_that_fires_late_and_seldom_falls_behind(void **state) 
                               "- {name: a, kind: aggregate, inputs: s, window: 100ms, keys: 20}\n");
     RunCounts *counts = run_counts_new(&arena, &query, 1);
     counts[0].taken = counts[0].arrived;
-    counts[1].results = counts[1].latency_sum_us = 1;
+    counts[1].results[0] = counts[1].latency_sum_us[0] = 1;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         QueryRun run = {.length_s = 1};
         counts[1].emitted = counts[1].firings = cases[i].emitted;
         counts[1].late_sum_ms = cases[i].emitted * cases[i].mean_late_ms;
         assert_true(label_run(&arena, &query, counts, &run, &(Error){0}));
         assert_near(run.throughput_per_s / 25600, cases[i].share, 1e-6);
+    }
+    arena_free(&arena);
+}
+
+static void test_a_run_is_steady_if_its_last_quarters_agree(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Query query = query_of_text(
+        &arena, "operators:\n- {name: s, kind: source, rate: 1280/s}\n- {name: k, inputs: s}\n");
+    RunCounts *counts = run_counts_new(&arena, &query, 1);
+    QueryRun run = {.length_s = 1};
+    counts[0].taken = counts[0].arrived;
+    counts[1].results[0] = counts[1].results[1] = 10;
+    counts[1].latency_sum_us[0] = 1e6;
+    for (int percent = 50; percent <= 150; percent += 50) {
+        counts[1].latency_sum_us[1] = 1e4 * percent;
+        assert_true(label_run(&arena, &query, counts, &run, &(Error){0}));
+        assert_int_equal(run.is_unsteady, percent != 100);
+    }
+    arena_free(&arena);
+}
+
+#define TWO_HOSTS                                                                                  \
+    "machines: [{name: a, cores: 1, link: 1MB/s}, {name: b, cores: 1, speed: 0.25, delay: 8ms}]\n" \
+    "operators:\n- {name: s, kind: source, rate: 100/s, record_size: 964B}\n"                      \
+    "- {name: k, inputs: s, partitioning: hash, keys: 1e12, hottest_key: 20%, cost: 1ms, "         \
+    "parallelism: 4}\n"
+
+/* The source's 100 kB/s go evenly to four slots. */
+static void test_a_placement_decides_what_crosses_a_link_and_loads_a_host(void **state) {
+    (void)state;
+    static const struct {
+        const char *text;
+        double link, cores, delay_s;
+    } cases[] = {{TWO_HOSTS "placement: [a, a, a, a]", 0, 0.1, 0},
+                 {TWO_HOSTS "placement: [a, a, a, b]", 0.025, 0.1, 0.002},
+                 {TWO_HOSTS "placement: [a, b, b, b]", 0.075, 0.3, 0.006},
+                 {TWO_HOSTS, 0.05, 0.2, 0.004}};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Query query = query_of_text(&arena, cases[i].text);
+        Estimate estimate = estimate_with(&arena, &query, &(EngineCosts){{0}});
+        assert_near(estimate.network_utilization, cases[i].link, 0.003);
+        assert_near(estimate.core_utilization, cases[i].cores, 1e-9);
+        assert_near(estimate.operators[1].buffering_s, cases[i].delay_s, 1e-9);
+        assert_near(estimate.operators[1].imbalance, 0.2 * 4 + 0.8, 1e-3);
     }
     arena_free(&arena);
 }
@@ -236,6 +282,8 @@ int main(void) {
         cmocka_unit_test(test_a_small_shortfall_is_no_overload_where_all_runs_have_one),
         cmocka_unit_test(test_a_backlog_tells_the_throughput_before_the_source_feels_it),
         cmocka_unit_test(test_a_window_that_fires_late_and_seldom_falls_behind),
+        cmocka_unit_test(test_a_run_is_steady_if_its_last_quarters_agree),
+        cmocka_unit_test(test_a_placement_decides_what_crosses_a_link_and_loads_a_host),
         cmocka_unit_test(test_a_third_of_any_campaign_is_overloaded),
         cmocka_unit_test(test_damaged_plans_and_queries_are_read_or_refused),
     };

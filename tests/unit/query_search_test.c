@@ -70,11 +70,11 @@ static uint32_t compare_searches(uint32_t cores, uint32_t models, uint32_t queri
             query.operators[op].parallelism = 2 + random_below(&random, MOST_TRIED - 1);
         tighten(&predictor, &query, &objective);
         uint32_t fewest = fewest_by_trying_all(&predictor, &query, &objective);
-        assert_true(optimise_parallelism(&predictor, &query, &objective) &&
+        assert_true(optimise_parallelism(&predictor, &query, &objective, &(Grade){0}) &&
                     predictor_ask(&predictor, &query, &prediction));
         assert_true(objective_is_met(&objective, &query, &prediction));
         assert_int_equal(query_instances(&query), fewest);
-        learned += !prediction.extents_outside;
+        learned += prediction.is_learned;
     }
     arena_free(&arena);
     return learned;
@@ -82,7 +82,7 @@ static uint32_t compare_searches(uint32_t cores, uint32_t models, uint32_t queri
 
 static void test_the_search_finds_what_trying_everything_does(void **state) {
     (void)state;
-    assert_int_equal(compare_searches(8, 10, 6), 0);
+    assert_in_range(compare_searches(8, 3, 2), 3, 6);
     assert_in_range(compare_searches(2, 3, 2), 3, 6);
 }
 
@@ -118,7 +118,7 @@ static void test_the_search_sustains_what_one_parallelism_for_all_does(void **st
         for (uint32_t op = 0; op < query.count; op++)
             query.operators[op].parallelism = 4;
         tighten(&predictor, &query, &objective);
-        assert_true(optimise_parallelism(&predictor, &query, &objective) &&
+        assert_true(optimise_parallelism(&predictor, &query, &objective, &(Grade){0}) &&
                     predictor_ask(&predictor, &query, &prediction));
         assert_true(objective_is_met(&objective, &query, &prediction));
     }

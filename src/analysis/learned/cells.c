@@ -75,8 +75,9 @@ static void encode_nodes(CellBuilder *builder) {
 
 static double share_in(const CellBuilder *builder, uint32_t op, uint32_t worker) {
     uint32_t parallelism = builder->query->operators[op].parallelism;
-    return (double)query_instances_in(builder->query, parallelism, worker, worker + 1) /
-           query_instances_in(builder->query, parallelism, 0, builder->workers);
+    uint32_t slots = builder->estimate->slots;
+    return (double)query_instances_in(builder->query, slots, parallelism, worker, worker + 1) /
+           MAX(query_instances_in(builder->query, slots, parallelism, 0, builder->workers), 1);
 }
 
 /* Means, not the paper's sums, so that a query with more operators than any in training looks
@@ -142,7 +143,7 @@ static void read_out(CellBuilder *builder, uint32_t flowed) {
 bool cells_build(Arena *arena, const Query *query, const Estimate *estimate, bool is_flat,
                  CellGraph *graph) {
     CellBuilder builder = {arena, query, estimate, graph,
-                           MIN(MIN(query->workers, query_slots(query)), MOST_WORKER_CELLS)};
+                           MIN(query_workers_reached(query), MOST_WORKER_CELLS)};
     graph->cells.count = graph->links.count = graph->features.count = 0;
     if (is_flat) {
         float features[FLAT_FEATURES];
@@ -156,6 +157,20 @@ bool cells_build(Arena *arena, const Query *query, const Estimate *estimate, boo
         read_out(&builder, placed + query->count);
     }
     return !arena->exhausted;
+}
+
+static bool is_count(int block, int feature) {
+    if (block == BLOCK_FLAT) {
+        int worker = feature - 2 * OPERATOR_FEATURES - KIND_COUNT;
+        block = worker < 0 ? BLOCK_OPERATOR : worker < WORKER_FEATURES ? BLOCK_WORKER : BLOCK_QUERY;
+        feature = feature < 2 * OPERATOR_FEATURES ? feature % OPERATOR_FEATURES
+                  : worker < 0                    ? OPERATOR_FEATURES
+                                                  : worker % WORKER_FEATURES;
+    }
+    int counts = block < BLOCK_WORKER    ? OPERATOR_COUNTS
+                 : block == BLOCK_WORKER ? WORKER_COUNTS
+                                         : QUERY_COUNTS;
+    return feature < 16 && counts >> feature & 1;
 }
 
 void scaling_fit(const CellGraph *graphs, size_t count, Scaling *scaling) {
@@ -178,7 +193,8 @@ void scaling_fit(const CellGraph *graphs, size_t count, Scaling *scaling) {
             double seen = fmax(moments[block][f].count, 1), mean = moments[block][f].sum / seen;
             double variance = moments[block][f].squares / seen - mean * mean;
             scaling->mean[block][f] = (float)mean;
-            scaling->factor[block][f] = variance > 1e-8 ? (float)(1 / sqrt(variance + 0.01)) : 0;
+            scaling->factor[block][f] =
+                variance > 1e-8 && !is_count(block, f) ? (float)(1 / sqrt(variance + 0.01)) : 0;
         }
     }
 }

@@ -5,36 +5,47 @@ enum {
     RECORD_HEADER_BYTES = 36,
     BUFFERS_PER_CHANNEL = 2,
     FLOATING_BUFFERS = 8,
-    LEAST_KEY_GROUPS = 128
+    LEAST_KEY_GROUPS = 128,
+    SQL_OWN_FIELDS = 4 /* what a row costs beside its fields */
 };
 
 /* Queues are taken at no more than this, so that a query near its capacity has a finite latency. */
 static const double fullest = 0.95;
 /* A source or a wait sleeps this long at least. */
 static const double nap_s = 0.005;
+static const double cached_entries = 2000;
 
 const char *const engine_cost_names[COST_COUNT] = {
-    "source_s",     "call_s",       "chain_field_s",   "ship_s",         "ship_field_s",
-    "ship_byte_s",  "buffer_s",     "remote_buffer_s", "remote_byte_s",  "wake_s",
-    "state_s",      "window_s",     "firing_s",        "result_s",       "other_share",
-    "time_slice_s", "buffer_share", "burst_share",     "least_latency_s"};
+    "source_s",       "call_s",        "chain_field_s",      "ship_s",          "ship_field_s",
+    "ship_byte_s",    "buffer_s",      "remote_buffer_s",    "remote_byte_s",   "wake_s",
+    "state_s",        "window_s",      "firing_s",           "result_s",        "other_share",
+    "time_slice_s",   "buffer_share",  "burst_share",        "least_latency_s", "field_s",
+    "byte_s",         "state_field_s", "state_miss_s",       "kept_byte_s",     "idle_cores",
+    "link_share",     "timestamp_s",   "watermark_share",    "disk_state_s",    "disk_byte_s",
+    "disk_firing_s",  "checkpoint_s",  "checkpoint_entry_s", "sql_share",       "sql_field_s",
+    "sql_state_share"};
 
 const EngineCosts usual_costs = {{
-    [COST_SOURCE] = 0.3e-6,      [COST_CALL] = 0.45e-6,        [COST_CHAIN_FIELD] = 0.005e-6,
-    [COST_SHIP] = 0.8e-6,        [COST_SHIP_FIELD] = 0.02e-6,  [COST_SHIP_BYTE] = 0.008e-6,
-    [COST_BUFFER] = 35e-6,       [COST_REMOTE_BUFFER] = 60e-6, [COST_REMOTE_BYTE] = 0.001e-6,
-    [COST_WAKE] = 45e-6,         [COST_STATE] = 0.7e-6,        [COST_WINDOW] = 0.5e-6,
-    [COST_FIRING] = 2.5e-6,      [COST_RESULT] = 0.3e-6,       [COST_OTHER_SHARE] = 0.1,
-    [COST_TIME_SLICE] = 1e-3,    [COST_BUFFER_SHARE] = 1,      [COST_BURST_SHARE] = 0.5,
-    [COST_LEAST_LATENCY] = 3e-3,
+    [COST_SOURCE] = 0.1e-6,        [COST_CALL] = 0.1e-6,         [COST_CHAIN_FIELD] = 0.002e-6,
+    [COST_SHIP] = 0.15e-6,         [COST_SHIP_FIELD] = 0.005e-6, [COST_SHIP_BYTE] = 0.002e-6,
+    [COST_BUFFER] = 20e-6,         [COST_REMOTE_BUFFER] = 60e-6, [COST_REMOTE_BYTE] = 0.001e-6,
+    [COST_WAKE] = 20e-6,           [COST_STATE] = 0.2e-6,        [COST_WINDOW] = 0.2e-6,
+    [COST_FIRING] = 1e-6,          [COST_RESULT] = 0.1e-6,       [COST_OTHER_SHARE] = 0.1,
+    [COST_TIME_SLICE] = 1e-3,      [COST_BUFFER_SHARE] = 1,      [COST_BURST_SHARE] = 0.5,
+    [COST_LEAST_LATENCY] = 3e-3,   [COST_FIELD] = 0.002e-6,      [COST_BYTE] = 0.0005e-6,
+    [COST_STATE_FIELD] = 0.003e-6, [COST_STATE_MISS] = 0.1e-6,   [COST_KEPT_BYTE] = 0.001e-6,
+    [COST_IDLE_CORES] = 0.005,     [COST_LINK_SHARE] = 0.05,     [COST_TIMESTAMP] = 0.05e-6,
+    [COST_WATERMARK_SHARE] = 0.5,  [COST_DISK_STATE] = 3e-6,     [COST_DISK_BYTE] = 0.005e-6,
+    [COST_DISK_FIRING] = 10e-6,    [COST_CHECKPOINT] = 1e-3,     [COST_CHECKPOINT_ENTRY] = 0.5e-6,
+    [COST_SQL_SHARE] = 1,          [COST_SQL_FIELD] = 0.03e-6,   [COST_SQL_STATE_SHARE] = 1,
 }};
 
 typedef struct {
     const Query *query;
     const double *cost;
     Estimate *estimate;
+    uint32_t workers;   /* that it reaches */
     double other_cores; /* of threads that are no task's */
-    double network_bytes_per_s;
 } QueryEstimator;
 
 /* As the engine chooses them for a new job. */
@@ -60,14 +71,21 @@ static void place_in_chain(const Query *query, uint32_t index, OperatorEstimate 
                            uint32_t *chains) {
     const QueryOperator *op = &query->operators[index];
     OperatorEstimate *own = &all[index];
-    *own =
-        (OperatorEstimate){.partitioning = op->logic.partitioning, .head = index, .imbalance = 1};
+    *own = (OperatorEstimate){.partitioning = op->logic.partitioning,
+                              .head = index,
+                              .imbalance = 1,
+                              .speed = query_least_speed(query, op->parallelism),
+                              .follows_window = has_time_window(op)};
+    for (uint32_t i = 0; i < op->input_count; i++)
+        own->follows_window |= all[op->inputs[i].from].follows_window;
     for (uint32_t i = 0; own->partitioning == PARTITIONING_FORWARD && i < op->input_count; i++)
         if (query->operators[op->inputs[i].from].parallelism != op->parallelism)
             own->partitioning = PARTITIONING_REBALANCE;
     if (own->partitioning == PARTITIONING_HASH)
-        own->imbalance = key_imbalance(op->logic.keys, op->parallelism,
-                                       query->vocabulary->stream.most_parallelism);
+        own->imbalance =
+            op->logic.hottest_key * op->parallelism +
+            (1 - op->logic.hottest_key) * key_imbalance(op->logic.keys, op->parallelism,
+                                                        query->vocabulary->stream.most_parallelism);
     if (own->partitioning == PARTITIONING_FORWARD && op->input_count == 1) {
         const OperatorEstimate *before = &all[op->inputs[0].from];
         own->imbalance = before->imbalance;
@@ -83,31 +101,129 @@ static double records_taken_per_s(const QueryOperator *op) {
 /* The time windows of single keys that fire in a second. */
 static double firings_per_s(const QueryOperator *op) {
     const FlowLogic *logic = &op->logic;
-    return has_time_window(op)
-               ? logic->keys * -expm1(-op->in_per_s * logic->window / logic->keys) / logic->slide
+    return has_time_window(op) ? keys_among(logic, op->in_per_s * logic->window) / logic->slide : 0;
+}
+
+static double text_bytes(double record_bytes, double fields) {
+    return fmax(record_bytes - fields * BYTES_PER_FIELD, 0);
+}
+
+static double width_cost_s(const double *cost, double record_bytes, double fields) {
+    return fields * cost[COST_FIELD] + text_bytes(record_bytes, fields) * cost[COST_BYTE];
+}
+
+/* What state on disk adds to each access, or 0. */
+static double disk_cost_s(const QueryEstimator *estimator, const QueryOperator *op) {
+    const double *cost = estimator->cost;
+    return estimator->query->settings.has_state_on_disk
+               ? cost[COST_DISK_STATE] + op->bytes_in * cost[COST_DISK_BYTE]
                : 0;
 }
 
 static double firing_cores(const QueryEstimator *estimator, const QueryOperator *op) {
     const double *cost = estimator->cost;
-    return op->logic.window > 0
-               ? firings_per_s(op) * cost[COST_FIRING] + op->out_per_s * cost[COST_RESULT]
-               : 0;
+    double firing_s =
+        cost[COST_FIRING] + estimator->query->settings.has_state_on_disk * cost[COST_DISK_FIRING];
+    return op->logic.window > 0 ? firings_per_s(op) * firing_s + op->out_per_s * cost[COST_RESULT]
+                                : 0;
 }
 
-static double own_cores(const QueryEstimator *estimator, const QueryOperator *op) {
+/* SQL sums a window's records by key before it ships them, one slide at a time. */
+static bool is_summed_early(const Query *query, const QueryOperator *op) {
+    return query->is_sql && op->logic.kind == KIND_AGGREGATE && has_time_window(op);
+}
+
+static double early_sums_per_s(const Query *query, const QueryOperator *op) {
+    double senders = query->operators[op->inputs[0].from].parallelism, slide = op->logic.slide;
+    return senders * keys_among(&op->logic, op->in_per_s * slide / senders) / slide;
+}
+
+static double state_cores(const QueryEstimator *estimator, const QueryOperator *op,
+                          double entries) {
+    const Query *query = estimator->query;
     const double *cost = estimator->cost;
-    double each_s = op->cost_s + cost[op->input_count ? COST_CALL : COST_SOURCE];
-    if (op->logic.kind == KIND_AGGREGATE || op->logic.kind == KIND_JOIN)
-        each_s += cost[COST_STATE];
-    if (has_time_window(op))
-        each_s += cost[COST_WINDOW] * window_overlap(op);
+    if (op->logic.kind != KIND_AGGREGATE && op->logic.kind != KIND_JOIN)
+        return 0;
+    double overlap = window_overlap(op), each_s = cost[COST_STATE];
+    double access_s = disk_cost_s(estimator, op) +
+                      (op->logic.kind == KIND_AGGREGATE) * op->fields_in * cost[COST_STATE_FIELD];
+    double miss_s = cost[COST_STATE_MISS] * log10(1 + entries / op->parallelism / cached_entries);
+    access_s += miss_s;
+    if ((op->logic.kind == KIND_JOIN || op->logic.counts_records) &&
+        !query->settings.has_state_on_disk)
+        each_s += cost[COST_KEPT_BYTE] * (op->bytes_in + RECORD_HEADER_BYTES);
+    double accesses_per_s = records_taken_per_s(op) * fmax(overlap, 1);
+    if (is_summed_early(query, op))
+        accesses_per_s = early_sums_per_s(query, op) + firings_per_s(op) * overlap;
     else if (op->logic.counts_records)
-        each_s += cost[COST_STATE] * sqrt(window_overlap(op));
+        each_s += cost[COST_STATE] * sqrt(overlap);
+    double cores = records_taken_per_s(op) * each_s +
+                   accesses_per_s * (access_s + has_time_window(op) * cost[COST_WINDOW]) +
+                   firing_cores(estimator, op) + firings_per_s(op) * miss_s;
+    return cores * (query->is_sql ? cost[COST_SQL_STATE_SHARE] : 1);
+}
+
+/* On average. A window is half full. */
+static double state_entries(const QueryOperator *op) {
+    const FlowLogic *logic = &op->logic;
+    if (!has_time_window(op))
+        return logic->kind == KIND_AGGREGATE
+                   ? logic->keys * (logic->slide < logic->window ? logic->window : 1)
+                   : 0;
+    double records = op->in_per_s * logic->window / 2;
+    return window_overlap(op) * (logic->kind == KIND_JOIN ? records : keys_among(logic, records));
+}
+
+static double record_cost_s(const QueryEstimator *estimator, const QueryOperator *op) {
+    const Query *query = estimator->query;
+    const double *cost = estimator->cost;
+    OperatorKind kind = op->logic.kind;
+    double each_s = cost[op->input_count ? COST_CALL : COST_SOURCE];
+    if (kind == KIND_FILTER || kind == KIND_MAP)
+        each_s += width_cost_s(cost, op->bytes_in, op->fields_in);
+    if (kind != KIND_FILTER && kind != KIND_SINK && op->in_per_s > 0)
+        each_s +=
+            width_cost_s(cost, op->record_bytes, op->logic.fields) * op->out_per_s / op->in_per_s;
+    if (kind == KIND_SOURCE && query->settings.watermark_interval_s > 0)
+        each_s += cost[COST_TIMESTAMP];
+    if (!query->is_sql)
+        return each_s;
+    return kind == KIND_SOURCE || kind == KIND_SINK
+               ? each_s + (op->logic.fields + SQL_OWN_FIELDS) * cost[COST_SQL_FIELD]
+               : each_s * cost[COST_SQL_SHARE];
+}
+
+static void add_own_work(QueryEstimator *estimator, uint32_t index) {
+    const double *cost = estimator->cost;
+    const QueryOperator *op = &estimator->query->operators[index];
+    OperatorEstimate *own = &estimator->estimate->operators[index];
     double naps_per_s = op->input_count ? op->in_per_s * op->wait_s / fmax(op->wait_s, nap_s)
                                         : fmin(op->in_per_s, op->parallelism / nap_s);
-    return records_taken_per_s(op) * each_s + firing_cores(estimator, op) +
-           naps_per_s * cost[COST_WAKE];
+    own->state_entries = state_entries(op);
+    own->state_cores = state_cores(estimator, op, own->state_entries);
+    own->cores = records_taken_per_s(op) * (op->cost_s + record_cost_s(estimator, op)) +
+                 own->state_cores + naps_per_s * cost[COST_WAKE];
+    double interval_s = estimator->query->settings.checkpoint_interval_s;
+    if (interval_s > 0)
+        estimator->other_cores += (op->parallelism * cost[COST_CHECKPOINT] +
+                                   own->state_entries * cost[COST_CHECKPOINT_ENTRY]) /
+                                  interval_s;
+}
+
+static double share_in(const Query *query, const Estimate *estimate, const QueryOperator *op,
+                       uint32_t first, uint32_t end) {
+    return (double)query_instances_in(query, estimate->slots, op->parallelism, first, end) /
+           op->parallelism;
+}
+
+/* Of the records between two operators that each talk to all, those that change workers. */
+static double remote_share(const QueryEstimator *estimator, const QueryOperator *from,
+                           const QueryOperator *to) {
+    double local = 0;
+    for (uint32_t worker = 0; worker < estimator->workers; worker++)
+        local += share_in(estimator->query, estimator->estimate, from, worker, worker + 1) *
+                 share_in(estimator->query, estimator->estimate, to, worker, worker + 1);
+    return fmax(1 - local, 0);
 }
 
 /* A buffer leaves when it is full, and whatever is left at each tick of the timeout. */
@@ -131,6 +247,8 @@ static void ship_input(QueryEstimator *estimator, uint32_t index, QueryInput inp
         own->held_s = held_before_s;
         return;
     }
+    if (is_summed_early(query, op))
+        per_s *= early_sums_per_s(query, op) / op->in_per_s;
     bool is_pointwise = own->partitioning == PARTITIONING_FORWARD;
     double channels = is_pointwise ? op->parallelism : (double)op->parallelism * from->parallelism;
     double bytes_per_s = per_s * (from->record_bytes + RECORD_HEADER_BYTES);
@@ -139,9 +257,8 @@ static void ship_input(QueryEstimator *estimator, uint32_t index, QueryInput inp
         flushes_per_s = fmin(flushes_per_s, 1.5 / from->logic.slide);
     double buffers_per_s = bytes_per_s / BUFFER_BYTES -
                            channels * flushes_per_s * expm1(-per_s / channels / flushes_per_s);
-    double end_cores =
-        per_s * (cost[COST_SHIP] + fields * cost[COST_SHIP_FIELD] +
-                 fmax(from->record_bytes - fields * BYTES_PER_FIELD, 0) * cost[COST_SHIP_BYTE]);
+    double end_cores = per_s * (cost[COST_SHIP] + fields * cost[COST_SHIP_FIELD] +
+                                text_bytes(from->record_bytes, fields) * cost[COST_SHIP_BYTE]);
     estimator->estimate->operators[input.from].cores += end_cores;
     own->cores += end_cores + buffers_per_s * cost[COST_BUFFER];
     own->buffers_per_s += buffers_per_s;
@@ -152,13 +269,19 @@ static void ship_input(QueryEstimator *estimator, uint32_t index, QueryInput inp
                      FLOATING_BUFFERS * ((double)op->parallelism + from->parallelism);
     own->held_s += input.per_s / op->in_per_s *
                    (held_before_s + cost[COST_BUFFER_SHARE] * buffers * BUFFER_BYTES / bytes_per_s);
-    double spread = is_pointwise ? 1 : MAX(op->parallelism, from->parallelism);
-    double remote = 1 - 1 / fmin(spread, query->workers);
+    double remote = is_pointwise ? 0 : remote_share(estimator, from, op);
+    double trip_s = 2 * query->mean_delay_s;
+    own->shipped_per_s += bytes_per_s;
+    own->remote += input.per_s / op->in_per_s * remote;
+    own->buffering_s += input.per_s / op->in_per_s * remote * trip_s;
+    /* A sender needs a credit for each buffer, which takes a round trip. */
+    double credits = BUFFERS_PER_CHANNEL * channels * remote + FLOATING_BUFFERS * op->parallelism;
+    estimator->estimate->network_utilization =
+        fmax(estimator->estimate->network_utilization,
+             remote * bytes_per_s / BUFFER_BYTES * 2 * trip_s / credits);
     estimator->other_cores +=
         from->parallelism / query->buffer_timeout_s * cost[COST_WAKE] +
         remote * (buffers_per_s * cost[COST_REMOTE_BUFFER] + bytes_per_s * cost[COST_REMOTE_BYTE]);
-    estimator->network_bytes_per_s +=
-        bytes_per_s * (1 - 1 / fmin(spread, (double)query->machines.count));
 }
 
 static double engine_cores(const QueryOperator *op, const OperatorEstimate *own) {
@@ -172,16 +295,16 @@ static void load_chains(QueryEstimator *estimator) {
     for (uint32_t i = 0; i < query->count; i++) {
         const QueryOperator *op = &query->operators[i];
         all[i].own_utilization =
-            (all[i].cores / query->slowest_speed + records_taken_per_s(op) * op->wait_s) *
+            (all[i].cores / all[i].speed + records_taken_per_s(op) * op->wait_s) *
             all[i].imbalance / op->parallelism;
         if (op->measured) { /* its busy time holds the engine's work too */
             all[i].cores = fmin(all[i].cores, records_taken_per_s(op) / op->measured->true_rate);
             all[i].own_utilization = op->in_per_s / capacity_at(op->measured, op->parallelism) /
-                                     (op->cost_s > 0 ? query->slowest_speed : 1);
+                                     (op->cost_s > 0 ? all[i].speed : 1);
         }
         all[all[i].head].utilization += all[i].own_utilization;
         all[all[i].head].engine_utilization +=
-            engine_cores(op, &all[i]) / query->slowest_speed * all[i].imbalance / op->parallelism;
+            engine_cores(op, &all[i]) / all[i].speed * all[i].imbalance / op->parallelism;
         estimate->task_cores += all[i].cores;
     }
     for (uint32_t i = 0; i < query->count; i++) {
@@ -194,28 +317,50 @@ static void load_chains(QueryEstimator *estimator) {
     estimate->utilization = all[estimate->bottleneck].utilization;
 }
 
+WorkerLoad workers_load(const Query *query, const Estimate *estimate, uint32_t first,
+                        uint32_t end) {
+    WorkerLoad load = {0};
+    double in_per_s = 0, out_per_s = 0;
+    for (uint32_t i = 0; i < query->count; i++) {
+        const QueryOperator *op = &query->operators[i];
+        const OperatorEstimate *own = &estimate->operators[i];
+        double here = share_in(query, estimate, op, first, end);
+        load.cores += own->cores * here;
+        load.threads += own->head == i ? here * op->parallelism : 0;
+        load.state_bytes += own->state_entries * op->bytes_in * here;
+        for (uint32_t input = 0; own->remote > 0 && input < op->input_count; input++) {
+            double sent =
+                share_in(query, estimate, &query->operators[op->inputs[input].from], first, end);
+            double bytes_per_s = own->shipped_per_s * op->inputs[input].per_s / op->in_per_s;
+            in_per_s += bytes_per_s * here * (1 - sent);
+            out_per_s += bytes_per_s * sent * (1 - here);
+        }
+    }
+    load.link_bytes_per_s = fmax(in_per_s, out_per_s);
+    return load;
+}
+
 static void load_machines(QueryEstimator *estimator) {
     const Query *query = estimator->query;
+    const double *cost = estimator->cost;
     Estimate *estimate = estimator->estimate;
-    double factor =
-        1 + estimator->cost[COST_OTHER_SHARE] + estimator->other_cores / estimate->task_cores;
-    uint32_t slots = query_slots(query), first = 0;
-    for (size_t m = 0; m < query->machines.count && first < slots; m++) {
-        const FlowMachine *machine = &query->machines.items[m];
-        double cores = 0;
-        for (uint32_t i = 0; i < query->count; i++) {
-            uint32_t parallelism = query->operators[i].parallelism;
-            cores += estimate->operators[i].cores / parallelism *
-                     query_instances_in(query, parallelism, first, first + machine->task_managers);
+    double factor = 1 + cost[COST_OTHER_SHARE] + estimator->other_cores / estimate->task_cores;
+    uint32_t first = 0;
+    for (const FlowMachine *machine = query->machines.items; first < estimator->workers;
+         machine++) {
+        WorkerLoad load = workers_load(query, estimate, first, first + machine->task_managers);
+        double cores = load.cores * factor + machine->task_managers * cost[COST_IDLE_CORES];
+        if (cores / (machine->cores * machine->speed) > estimate->core_utilization) {
+            estimate->core_utilization = cores / (machine->cores * machine->speed);
+            estimate->busiest_machine = (uint32_t)(machine - query->machines.items);
+            estimate->busiest_worker = first;
         }
-        estimate->core_utilization =
-            fmax(estimate->core_utilization, cores * factor / (machine->cores * machine->speed));
+        if (machine->link_bytes_per_s > 0)
+            estimate->network_utilization = fmax(
+                estimate->network_utilization,
+                load.link_bytes_per_s * (1 + cost[COST_LINK_SHARE]) / machine->link_bytes_per_s);
         first += machine->task_managers;
     }
-    if (query->network_bytes_per_s > 0)
-        estimate->network_utilization = estimator->network_bytes_per_s /
-                                        fmin(slots, (double)query->machines.count) /
-                                        query->network_bytes_per_s;
     double shared = fmax(estimate->core_utilization, estimate->network_utilization);
     for (uint32_t i = 0; shared > estimate->utilization && i < query->count; i++)
         if (estimate->operators[i].cores > estimate->operators[estimate->bottleneck].cores)
@@ -256,6 +401,15 @@ static double window_age_s(const QueryEstimator *estimator, const QueryOperator 
     return logic->window * (-1 / expm1(-records) - 1 / records);
 }
 
+/* A watermark that fires one window goes on with its results, so only the first window waits. */
+static double watermark_wait_s(const QueryEstimator *estimator, const QueryOperator *op) {
+    bool waits = has_time_window(op);
+    for (uint32_t i = 0; i < op->input_count; i++)
+        waits &= !estimator->estimate->operators[op->inputs[i].from].follows_window;
+    return waits * estimator->cost[COST_WATERMARK_SHARE] *
+           estimator->query->settings.watermark_interval_s;
+}
+
 /* Records come in bursts, a buffer or a window's results at a time, and threads queue for cores. */
 static double queueing_s(const QueryEstimator *estimator, uint32_t index) {
     const Estimate *estimate = estimator->estimate;
@@ -263,8 +417,7 @@ static double queueing_s(const QueryEstimator *estimator, uint32_t index) {
     const OperatorEstimate *own = &estimate->operators[index];
     double throttle = fullest / fmax(estimate->utilization, fullest);
     double busy = own->utilization * throttle, cores_busy = estimate->core_utilization * throttle;
-    double stretch = 1 + cores_busy,
-           service_s = op->cost_s / estimator->query->slowest_speed + op->wait_s;
+    double stretch = 1 + cores_busy, service_s = op->cost_s / own->speed + op->wait_s;
     double burst_s = own->buffering_s;
     for (uint32_t i = 0; own->head == index && i < op->input_count; i++) {
         const QueryOperator *from = &estimator->query->operators[op->inputs[i].from];
@@ -273,7 +426,8 @@ static double queueing_s(const QueryEstimator *estimator, uint32_t index) {
     }
     double bursts_s = busy * burst_s;
     if (has_time_window(op))
-        bursts_s += fmin(firing_cores(estimator, op) / op->parallelism, 1) * op->logic.slide;
+        bursts_s +=
+            fmin(firing_cores(estimator, op) / op->parallelism / own->speed, 1) * op->logic.slide;
     double delay_s = service_s + estimator->cost[COST_BURST_SHARE] * bursts_s * stretch;
     if (own->head == index)
         delay_s += service_s * busy / (2 * (1 - busy)) +
@@ -293,27 +447,60 @@ static void add_latencies(const QueryEstimator *estimator) {
         double arrival_s = op->input_count ? 0 : estimator->cost[COST_LEAST_LATENCY];
         for (uint32_t i = 0; i < op->input_count; i++) {
             double input_s = estimate->operators[op->inputs[i].from].latency_s;
+            own->transit_s += estimate->operators[op->inputs[i].from].transit_s *
+                              op->inputs[i].per_s / op->in_per_s;
             arrival_s = op->logic.kind == KIND_JOIN
                             ? fmax(arrival_s, input_s)
                             : arrival_s + input_s * op->inputs[i].per_s / op->in_per_s;
         }
-        own->window_s = window_age_s(estimator, op);
+        if (query->latency_kind == LATENCY_OF_RESULTS)
+            own->window_s = window_age_s(estimator, op) + watermark_wait_s(estimator, op);
         own->queueing_s = queueing_s(estimator, index);
         own->latency_s = arrival_s + own->buffering_s + own->queueing_s + own->window_s;
+        own->transit_s += (op->input_count ? 0 : arrival_s) + own->buffering_s + own->queueing_s;
+        estimate->transit_s += op->has_readers ? 0 : op->in_per_s * own->transit_s;
         results_per_s += op->has_readers ? 0 : op->in_per_s;
         weighted_s += op->has_readers ? 0 : op->in_per_s * own->latency_s;
     }
+    estimate->transit_s /= results_per_s > 0 ? results_per_s : 1;
     estimate->latency_s =
         results_per_s > 0 ? weighted_s / results_per_s : estimator->cost[COST_LEAST_LATENCY];
 }
 
+/* A backlog delays the markers of the bottleneck, and of all operators after it. */
+static void sum_markers(const Query *query, Estimate *estimate) {
+    struct {
+        double sources, held_up;
+    } paths[MOST_QUERY_OPERATORS];
+    double held_up = 0;
+    estimate->latency_s = 0;
+    for (uint32_t i = 0; i < query->count; i++) {
+        const QueryOperator *op = &query->operators[i];
+        paths[i].sources = !op->input_count;
+        paths[i].held_up = 0;
+        for (const QueryInput *input = op->inputs; input < op->inputs + op->input_count; input++) {
+            paths[i].sources += paths[input->from].sources;
+            paths[i].held_up += paths[input->from].held_up;
+        }
+        if (i == estimate->bottleneck)
+            paths[i].held_up = paths[i].sources;
+        estimate->latency_s += paths[i].sources * estimate->operators[i].latency_s;
+        held_up += paths[i].held_up;
+    }
+    estimate->transit_s = estimate->latency_s;
+    estimate->held_s *= held_up;
+}
+
 void estimate_query(const Query *query, const EngineCosts *costs, Estimate *estimate) {
-    *estimate = (Estimate){.operators = estimate->operators};
-    QueryEstimator estimator = {.query = query, .cost = costs->of, .estimate = estimate};
+    *estimate = (Estimate){.operators = estimate->operators, .slots = query_slots(query)};
+    QueryEstimator estimator = {.query = query,
+                                .cost = costs->of,
+                                .estimate = estimate,
+                                .workers = query_workers_reached(query)};
     for (uint32_t index = 0, chains = 0; index < query->count; index++) {
         const QueryOperator *op = &query->operators[index];
         place_in_chain(query, index, estimate->operators, &chains);
-        estimate->operators[index].cores = own_cores(&estimator, op);
+        add_own_work(&estimator, index);
         for (uint32_t i = 0; i < op->input_count; i++)
             if (op->inputs[i].per_s > 0)
                 ship_input(&estimator, index, op->inputs[i]);
@@ -323,6 +510,8 @@ void estimate_query(const Query *query, const EngineCosts *costs, Estimate *esti
     estimate->doubt = utilization_doubt(&estimator);
     estimate->held_s = estimate->operators[estimate->bottleneck].held_s;
     add_latencies(&estimator);
+    if (query->latency_kind == LATENCY_OF_ALL_MARKERS)
+        sum_markers(query, estimate);
 }
 
 double utilization_with_engine(const Query *query, const Estimate *estimate, double factor) {

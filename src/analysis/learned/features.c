@@ -61,6 +61,17 @@ void operator_features(const Query *query, const Estimate *estimate, uint32_t in
         own->latency_s / estimate->latency_s,
         log(query->buffer_timeout_s),
         fmin(estimate->core_utilization, 1.5),
+
+        op->logic.hottest_key,
+        query->is_sql,
+        query->settings.has_state_on_disk,
+        query->settings.watermark_interval_s > 0,
+        own->state_cores / own->cores,
+        log_above(own->state_entries / op->parallelism, 1000),
+        log_above(op->bytes_in - op->fields_in * BYTES_PER_FIELD, 20),
+        own->remote,
+        own->follows_window,
+        log_above(own->cores / op->in_per_s, 1e-7),
     };
     _Static_assert(COUNT_OF(values) == OPERATOR_FEATURES, "one for each feature");
     store(values, COUNT_OF(values), features);
@@ -68,13 +79,8 @@ void operator_features(const Query *query, const Estimate *estimate, uint32_t in
 
 void worker_features(const Query *query, const Estimate *estimate, const FlowMachine *machine,
                      uint32_t worker, float *features) {
-    double threads = 0, cores = 0;
-    for (uint32_t i = 0; i < query->count; i++) {
-        uint32_t parallelism = query->operators[i].parallelism;
-        double here = query_instances_in(query, parallelism, worker, worker + 1);
-        threads += estimate->operators[i].head == i ? here : 0;
-        cores += estimate->operators[i].cores * here / parallelism;
-    }
+    WorkerLoad load = workers_load(query, estimate, worker, worker + 1);
+    double threads = load.threads, cores = load.cores;
     double own_cores = (double)machine->cores / machine->task_managers;
     double values[] = {
         log(machine->cores),
@@ -88,6 +94,15 @@ void worker_features(const Query *query, const Estimate *estimate, const FlowMac
         log1p(threads / own_cores),
         fmin(cores / own_cores / machine->speed, 2),
         log_above(threads / own_cores / query->buffer_timeout_s, 100),
+
+        cores / own_cores / machine->speed / estimate->utilization,
+        fmin(load.link_bytes_per_s * machine->task_managers /
+                 stated_or(machine->link_bytes_per_s, usual_network_bytes_per_s),
+             2),
+        log_above(load.state_bytes * machine->task_managers /
+                      stated_or(machine->memory_bytes, usual_memory_bytes),
+                  1e-3),
+        machine->delay_s / estimate->latency_s,
     };
     _Static_assert(COUNT_OF(values) == WORKER_FEATURES, "one for each feature");
     store(values, COUNT_OF(values), features);
@@ -110,6 +125,12 @@ void query_features(const Query *query, const Estimate *estimate, float *feature
         shares[0] / all,
         shares[1] / all,
         shares[2] / all,
+
+        estimate->network_utilization / estimate->utilization,
+        query->is_sql,
+        query->settings.has_state_on_disk,
+        query->settings.watermark_interval_s / estimate->latency_s,
+        query->settings.checkpoint_interval_s > 0,
     };
     _Static_assert(COUNT_OF(values) == QUERY_FEATURES, "one for each feature");
     store(values, COUNT_OF(values), features);
@@ -128,6 +149,7 @@ void flat_features(const Query *query, const Estimate *estimate, float *features
         }
         kinds[query->operators[i].logic.kind]++;
     }
-    worker_features(query, estimate, &query->machines.items[0], 0, kinds + KIND_COUNT);
+    worker_features(query, estimate, &query->machines.items[estimate->busiest_machine],
+                    estimate->busiest_worker, kinds + KIND_COUNT);
     query_features(query, estimate, kinds + KIND_COUNT + WORKER_FEATURES);
 }

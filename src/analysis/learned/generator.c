@@ -10,16 +10,18 @@ enum {
 const char *const enumeration_names[ENUMERATION_COUNT] = {"both", "rule", "random"};
 
 static const uint32_t usual_degrees[] = {1, 2, 3, 4, 6, 8, 12, 16};
-static const double buffer_timeouts_s[] = {0.005, 0.01, 0.02, 0.05, 0.1, 0.1, 0.1};
+static const double buffer_timeouts_s[] = {0.01, 0.02, 0.05, 0.1, 0.1, 0.1, 0.1};
+static const double watermark_intervals_s[] = {0.05, 0.1, 0.2, 0.2, 0.2};
 
 typedef struct {
     const Recipe *recipe;
     Random random;
     uint32_t shape;
-    bool is_by_rule, is_overloaded, is_bound_by_waiting;
+    bool is_by_rule, is_overloaded, has_costs, is_bound_by_waiting, is_sql;
+    QuerySettings settings;
     IdArray degrees; /* that fit the slots */
     uint32_t highest_degree;
-    double cores;
+    double cores; /* at a speed of 1 */
 } QueryDraft;
 
 /* The lowest degree of at least `needed`, or else the highest. */
@@ -50,7 +52,7 @@ static void enumerate_by_rule(QueryDraft *draft, Query *query, Estimate *estimat
     estimate_query(query, &usual_costs, estimate);
     for (uint32_t i = 0; i < query->count; i++)
         query->operators[i].parallelism = degree_for(
-            draft, estimate->operators[i].own_utilization * draw_between(&draft->random, 0.5, 3));
+            draft, estimate->operators[i].own_utilization * draw_between(&draft->random, 0.8, 5));
 }
 
 /* Low degrees are likelier, and many operators follow their input, or no chain would be seen. */
@@ -74,38 +76,64 @@ static bool is_measurable(const QueryDraft *draft, const Query *query, const Est
             op->in_per_s * length_s < (op->has_readers ? 200 : 8) ||
             (has_time_window(op) && op->logic.window < 1.25 * query->buffer_timeout_s))
             return false;
-    return estimate->latency_s < length_s * 0.3;
+    return estimate->latency_s < length_s * 0.35;
 }
 
 static bool suits(const QueryDraft *draft, const Query *query, const Estimate *estimate) {
     bool has_load = draft->is_overloaded
-                        ? estimate->utilization > 1.1 && estimate->utilization < 2.5
-                        : estimate->utilization < 1.05;
+                        ? estimate->utilization > 1.15 && estimate->utilization < 2.5
+                        : estimate->utilization > 0.1 && estimate->utilization < 1.05;
     /* Waiting is what lets parallelism beyond the cores matter, if the cores are not full. */
     return has_load && (!draft->is_bound_by_waiting || estimate->core_utilization < 0.9) &&
            is_measurable(draft, query, estimate);
 }
 
+/* False if SQL has no such operator. Its windows slide by a whole part of their length. */
+static bool turn_into_sql(Flow *flow) {
+    for (size_t i = 0; i < flow->operators.count; i++) {
+        FlowOperator *op = &flow->operators.items[i];
+        FlowLogic *logic = &op->logic;
+        bool is_keyed = logic->kind == KIND_AGGREGATE || logic->kind == KIND_JOIN;
+        if (is_keyed && (logic->counts_records || !(logic->window > 0)))
+            return false;
+        logic->scales_with = SCALES_WITH_ALL;
+        logic->starts_chain = false;
+        logic->partitioning = PARTITIONING_UNSTATED;
+        if (logic->slide > 0)
+            logic->window = logic->slide * round(logic->window / logic->slide);
+        if (!is_keyed)
+            logic->keys = logic->hottest_key = 0;
+        if (logic->kind == KIND_MAP)
+            op->selectivity = 1;
+    }
+    return true;
+}
+
 static bool attempt(Arena *arena, QueryDraft *draft, Flow *flow, bool *is_suited, Error *error) {
     Random *random = &draft->random;
     *flow = (Flow){.machines = draft->recipe->machines,
+                   .settings = draft->settings,
                    .buffer_timeout_s =
                        buffer_timeouts_s[random_below(random, COUNT_OF(buffer_timeouts_s))]};
-    double rate_per_s = draft->cores * draw_between(random, 500, 800e3);
+    double rate_per_s = draft->cores * draw_between(random, draft->has_costs ? 500 : 5e3, 5e6);
     Query query;
-    if (!shape_draw(arena, draft->shape, random, rate_per_s, draft->recipe->run_length_s / 7.5,
-                    flow))
+    if (!shape_draw(arena, draft->shape, random, rate_per_s, draft->recipe->run_length_s / 4, flow))
         return error_no_memory(error);
+    if (draft->is_sql && !turn_into_sql(flow))
+        return true;
     if (!query_of_flow(arena, flow, draft->recipe->vocabulary, &query, error))
         return false;
     Estimate estimate = {.operators = ARENA_NEW(arena, OperatorEstimate, query.count)};
     if (!estimate.operators)
         return error_no_memory(error);
-    declare_costs(draft, &query);
+    if (draft->has_costs)
+        declare_costs(draft, &query);
     if (draft->is_by_rule)
         enumerate_by_rule(draft, &query, &estimate);
     else
         enumerate_at_random(draft, &query);
+    for (uint32_t i = 0, slots = query_slots(&query); draft->is_sql && i < query.count; i++)
+        query.operators[i].parallelism = slots;
     estimate_query(&query, &usual_costs, &estimate);
     *is_suited = suits(draft, &query, &estimate);
     for (const QueryOperator *op = query.operators; op < query.operators + query.count; op++) {
@@ -121,7 +149,7 @@ static bool fit_to_cluster(Arena *arena, QueryDraft *draft, Error *error) {
     const Recipe *recipe = draft->recipe;
     double slots = machines_slots(&recipe->machines);
     for (size_t i = 0; i < recipe->machines.count; i++)
-        draft->cores += recipe->machines.items[i].cores;
+        draft->cores += recipe->machines.items[i].cores * recipe->machines.items[i].speed;
     const uint32_t *degrees = recipe->degrees.count ? recipe->degrees.items : usual_degrees;
     size_t count = recipe->degrees.count ? recipe->degrees.count : COUNT_OF(usual_degrees);
     for (size_t i = 0; i < count; i++) {
@@ -136,10 +164,32 @@ static bool fit_to_cluster(Arena *arena, QueryDraft *draft, Error *error) {
            error_set(error, "no degree of parallelism fits the %.0f slots", slots);
 }
 
+static bool happens(QueryDraft *draft, double probability) {
+    return random_fraction(&draft->random) < probability;
+}
+
+/* Once for all attempts, or the kinds that suit most easily would crowd out the others. */
+static void draw_settings(QueryDraft *draft) {
+    Random *random = &draft->random;
+    QuerySettings *settings = &draft->settings;
+    draft->is_sql = happens(draft, 0.08);
+    draft->has_costs = !draft->is_sql && happens(draft, 0.12);
+    draft->is_bound_by_waiting = draft->has_costs && happens(draft, 0.6);
+    settings->has_state_on_disk = happens(draft, 0.15);
+    if (draft->is_sql || happens(draft, 0.35))
+        settings->watermark_interval_s =
+            watermark_intervals_s[random_below(random, COUNT_OF(watermark_intervals_s))];
+    if (happens(draft, 0.35))
+        settings->checkpoint_interval_s =
+            draw_between(random, draft->recipe->run_length_s / 6, draft->recipe->run_length_s / 3);
+}
+
 bool generate_query(Arena *arena, const Recipe *recipe, uint32_t index, Generated *generated,
                     Error *error) {
     uint32_t shapes = recipe->shapes.count ? (uint32_t)recipe->shapes.count : TRAINING_SHAPES;
-    uint32_t turn = index % shapes, round = index / shapes + turn;
+    /* Short campaigns with different seeds start at different places. */
+    uint64_t place = index + random_mix(recipe->seed) % (6 * shapes);
+    uint32_t turn = (uint32_t)(place % shapes), round = (uint32_t)(place / shapes + turn);
     QueryDraft draft = {.recipe = recipe,
                         .random = {random_mix((uint64_t)recipe->seed << 32 | index)},
                         .shape = recipe->shapes.count ? recipe->shapes.items[turn] : turn,
@@ -147,7 +197,7 @@ bool generate_query(Arena *arena, const Recipe *recipe, uint32_t index, Generate
                                           ? round % 2 == 0
                                           : recipe->enumeration == ENUMERATE_BY_RULE,
                         .is_overloaded = round % 3 == 0};
-    draft.is_bound_by_waiting = random_below(&draft.random, 2);
+    draw_settings(&draft);
     generated->shape = shape_name(draft.shape);
     generated->enumeration =
         enumeration_names[draft.is_by_rule ? ENUMERATE_BY_RULE : ENUMERATE_AT_RANDOM];
@@ -165,5 +215,6 @@ bool generate_query(Arena *arena, const Recipe *recipe, uint32_t index, Generate
         if (is_suited)
             draft.random = before;
     }
+    draft.is_sql &= is_suited;
     return attempt(arena, &draft, &generated->flow, &is_suited, error);
 }

@@ -2,6 +2,8 @@
 
 #include "analysis/learned/estimate.h"
 
+static const double most_drift = 1.3;
+
 RunCounts *run_counts_new(Arena *arena, const Query *query, double length_s) {
     RunCounts *all = ARENA_NEW(arena, RunCounts, query->count);
     for (uint32_t i = 0; all && i < query->count; i++) {
@@ -53,6 +55,19 @@ static double share_fired(const QueryOperator *op, const RunCounts *counts, doub
     return firing_s > op->logic.slide ? fmax(op->logic.slide / firing_s, share_emitted) : 1;
 }
 
+static bool agree(double one, double other) {
+    return one < most_drift * other && other < most_drift * one;
+}
+
+/* What all operators took in the last quarter is like that in the one before. */
+static bool has_steady_work(const Query *query, const RunCounts *counts) {
+    double taken[4] = {0};
+    for (uint32_t i = 0; i < query->count; i++)
+        for (size_t at = 0; at < (size_t)counts[i].lanes * RUN_TICKS; at++)
+            taken[at % RUN_TICKS * 4 / RUN_TICKS] += counts[i].taken[at];
+    return agree(taken[2], taken[3]);
+}
+
 bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, QueryRun *run,
                Error *error) {
     double *shares = ARENA_NEW(scratch, double, query->count);
@@ -60,7 +75,7 @@ bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, Quer
     if (!shares || !chains.operators)
         return error_no_memory(error);
     estimate_query(query, &usual_costs, &chains);
-    double least = 1, results = 0, latency_sum_s = 0, cpu_s = 0;
+    double least = 1, results[2] = {0}, latency_sum_s[2] = {0}, cpu_s = 0;
     for (uint32_t i = 0; i < query->count; i++) {
         const QueryOperator *op = &query->operators[i];
         double upstream = 1, own = INFINITY;
@@ -74,16 +89,22 @@ bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, Quer
         if (!falls_behind(shares[i], 1))
             shares[i] = fmin(shares[i], share_fired(op, &counts[i], run->length_s));
         least = fmin(least, shares[i]);
-        results += counts[i].results;
-        latency_sum_s += counts[i].latency_sum_us / 1e6;
+        for (int quarter = 0; quarter < 2; quarter++) {
+            results[quarter] += counts[i].results[quarter];
+            latency_sum_s[quarter] += counts[i].latency_sum_us[quarter] / 1e6;
+        }
         cpu_s += chains.operators[i].head == i ? counts[i].cpu_ns / 1e9 : 0;
     }
-    if (!(results > 0 && latency_sum_s > 0 && least > 0))
+    run->latency_s = (latency_sum_s[0] + latency_sum_s[1]) / (results[0] + results[1]);
+    if (!(run->latency_s > 0 && least > 0))
         return error_set(
             error,
             "no result reached a sink in the second half of the run, or an operator stood still");
-    run->latency_s = latency_sum_s / results;
+    /* The latency of a run that falls behind never settles. */
+    run->is_unsteady = falls_behind(least, 1)
+                           ? !has_steady_work(query, counts)
+                           : !agree(latency_sum_s[0] / results[0], latency_sum_s[1] / results[1]);
     run->throughput_per_s = least * query->rate_per_s;
-    run->busy_cores = cpu_s > 0 ? cpu_s / run->length_s : NAN;
+    run->busy_cores = cpu_s > 0 && !query->is_sql ? cpu_s / run->length_s : NAN;
     return true;
 }

@@ -25,12 +25,13 @@ typedef struct {
     /* In the second half: */
     double emitted;
     double firings, late_sum_ms; /* of single keys' time windows, and how long after their ends */
-    double results, latency_sum_us; /* at a sink */
+    double results[2], latency_sum_us[2]; /* at a sink, by quarter */
 } RunCounts;
 
 /* Room for each operator's counts, with a source's arrivals filled in. NULL if memory runs out. */
 RunCounts *run_counts_new(Arena *arena, const Query *query, double length_s);
 
-/* Sets the figures of a run whose length is set. Fails if no result came. */
+/* Sets the figures of a run whose length is set, and whether they had settled. Fails if no result
+ * came. */
 bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, QueryRun *run,
                Error *error);

@@ -4,10 +4,13 @@
 
 #include <stdlib.h>
 
-/* What the errors came to on public clusters that the model had not seen; see the model card. */
-static const double unseen_delay_s = 2, unseen_engine_factor = 2.5;
-static const uint32_t hardware_extents =
-    1U << EXTENT_CORES | 1U << EXTENT_WORKERS | 1U << EXTENT_SPEED;
+/* On public clusters that the model had not seen, the time outside of windows was from so many
+ * times the predicted to so many; see the model card. */
+static const double unseen_transit_factors[2] = {0.7, 3};
+enum {
+    HARDWARE_EXTENTS = 1 << EXTENT_CORES | 1 << EXTENT_WORKERS | 1 << EXTENT_SPEED,
+    SIZE_EXTENTS = HARDWARE_EXTENTS | 1 << EXTENT_RATE | 1 << EXTENT_PARALLELISM
+};
 
 typedef enum {
     SHOWN_AS_NUMBER,
@@ -38,6 +41,8 @@ static const struct {
     [EXTENT_LOAD] = {"load over capacity", 1.5, SHOWN_AS_NUMBER, false},
     [EXTENT_UNBOUNDED_JOINS] = {"joins without a window", 1, SHOWN_AS_NUMBER, false},
     [EXTENT_BROADCASTS] = {"broadcasts", 1, SHOWN_AS_NUMBER, false},
+    [EXTENT_SQL] = {"operators in SQL", 1e9, SHOWN_AS_NUMBER, false},
+    [EXTENT_DISK_STATE] = {"entries of state on disk", 1.5, SHOWN_AS_NUMBER, false},
 };
 
 static void raise_to(double *most, double value) {
@@ -63,6 +68,9 @@ void query_extents(const Query *query, const Estimate *estimate, double extents[
         raise_to(&extents[EXTENT_RECORD_BYTES], op->record_bytes);
         raise_to(&extents[EXTENT_DECLARED_COST], op->cost_s + op->wait_s);
         extents[EXTENT_UNBOUNDED_JOINS] += op->logic.kind == KIND_JOIN && !(op->logic.window > 0);
+        extents[EXTENT_SQL] += query->is_sql;
+        extents[EXTENT_DISK_STATE] += query->settings.has_state_on_disk *
+                                      estimate->operators[op - query->operators].state_entries;
         extents[EXTENT_BROADCASTS] += op->logic.partitioning == PARTITIONING_BROADCAST;
     }
 }
@@ -99,7 +107,8 @@ static uint32_t find_extents_outside(const ModelFacts *facts, const Query *query
             (extents_known[extent].has_least && extents[extent] < facts->least[extent] / slack))
             outside |= 1U << extent;
     }
-    return outside;
+    /* A speed only turns work into a load. */
+    return outside & ~(facts->sees_only_loads ? 1U << EXTENT_SPEED : 0);
 }
 
 void answer_trust(float *answer, const double trust[2]) {
@@ -137,9 +146,10 @@ bool predictor_ask(Predictor *predictor, const Query *query, QueryPrediction *pr
     prediction->estimate.operators = predictor->operators.items;
     estimate_query(query, &facts->costs, &prediction->estimate);
     prediction->extents_outside = find_extents_outside(facts, query, &prediction->estimate);
-    bool is_learned =
-        !predictor->is_analytic && !prediction->extents_outside && !query->is_measured;
-    float answer[ANSWER_COUNT] = {0};
+    uint32_t carried = facts->sees_only_loads ? SIZE_EXTENTS : 0;
+    bool is_learned = prediction->is_learned =
+        !predictor->is_analytic && !(prediction->extents_outside & ~carried) && !query->is_measured;
+    float *answer = memset(prediction->answer, 0, sizeof prediction->answer);
     if (is_learned && !ask_members(predictor, query, &prediction->estimate, answer))
         return false;
     prediction->distribution = distribution_of(&prediction->estimate, answer);
@@ -147,15 +157,15 @@ bool predictor_ask(Predictor *predictor, const Query *query, QueryPrediction *pr
     prediction->capacity_per_s =
         range_around(query->rate_per_s * exp(prediction->distribution.log_headroom),
                      prediction->distribution.capacity_scale, prediction->bounds->capacity);
-    prediction->unseen_delay_s =
-        prediction->extents_outside & hardware_extents ? unseen_delay_s : 0;
+    prediction->unseen_transit_s =
+        prediction->extents_outside & HARDWARE_EXTENTS ? prediction->estimate.transit_s : 0;
     Bounded *capacity = &prediction->capacity_per_s;
     if (query->is_measured) {
         capacity->low = capacity->high = capacity->value;
     } else if (prediction->extents_outside) {
         const Estimate *estimate = &prediction->estimate;
-        double slow = utilization_with_engine(query, estimate, unseen_engine_factor);
-        double quick = utilization_with_engine(query, estimate, 1 / unseen_engine_factor);
+        double slow = utilization_with_engine(query, estimate, UNSEEN_ENGINE_FACTOR);
+        double quick = utilization_with_engine(query, estimate, 1 / UNSEEN_ENGINE_FACTOR);
         capacity->low = fmin(capacity->low, query->rate_per_s / slow);
         capacity->high = fmax(capacity->high, query->rate_per_s / quick);
     }
@@ -166,7 +176,11 @@ Bounded prediction_latency_s(const QueryPrediction *prediction, double horizon_s
     Bounded latency =
         range_around(distribution_latency_s(prediction->distribution, horizon_s),
                      prediction->distribution.latency_scale, prediction->bounds->latency);
-    latency.high += prediction->unseen_delay_s;
+    latency.low = fmin(
+        latency.low,
+        fmax(latency.value - (1 - unseen_transit_factors[0]) * prediction->unseen_transit_s, 0));
+    latency.high = fmax(latency.high, latency.value + (unseen_transit_factors[1] - 1) *
+                                                          prediction->unseen_transit_s);
     return latency;
 }
 

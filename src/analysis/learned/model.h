@@ -8,6 +8,9 @@ enum {
     MEMBER_COUNT = 5
 };
 
+/* By which the engine's own work was off on public clusters that the model had not seen. */
+#define UNSEEN_ENGINE_FACTOR 2.5
+
 /* What decides whether a query is like those of training. */
 typedef enum {
     EXTENT_CORES,
@@ -25,6 +28,8 @@ typedef enum {
     EXTENT_LOAD,
     EXTENT_UNBOUNDED_JOINS,
     EXTENT_BROADCASTS,
+    EXTENT_SQL,
+    EXTENT_DISK_STATE,
     EXTENT_COUNT
 } QueryExtent;
 
@@ -42,6 +47,7 @@ typedef struct {
     double
         trust[2]; /* the share that counts of the network's correction to capacity and to latency */
     ErrorBounds learned_bounds, analytic_bounds;
+    double sees_only_loads; /* and no raw counts, so that it can be asked about any cluster */
 } ModelFacts;
 
 typedef struct {
@@ -66,12 +72,14 @@ typedef struct {
 } Bounded;
 
 typedef struct {
-    Estimate estimate; /* its operators are the predictor's, until its next use */
+    Estimate estimate;          /* its operators are the predictor's, until its next use */
+    float answer[ANSWER_COUNT]; /* the network's, or zeros */
     Distribution distribution;
     const ErrorBounds *bounds;
-    uint32_t extents_outside; /* a bit for each; with any, the answer is the analytic one */
+    uint32_t extents_outside; /* a bit for each; with any, the ranges are wider */
+    bool is_learned;
     Bounded capacity_per_s;
-    double unseen_delay_s; /* that hardware unlike that of training may add to the latency */
+    double unseen_transit_s; /* the part of the latency that unseen hardware makes doubtful */
 } QueryPrediction;
 
 /* False if memory runs out. */

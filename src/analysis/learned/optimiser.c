@@ -17,11 +17,6 @@ static const double instance_price = 0.03;
 static const double overload_price = 0.1;
 
 typedef struct {
-    bool is_met;
-    double cost;
-} Grade;
-
-typedef struct {
     Predictor *predictor;
     Query *query;
     const Objective *objective;
@@ -40,10 +35,8 @@ bool objective_sustains_rate(const Objective *objective, const Query *query,
     return prediction->capacity_per_s.low * objective->utilization >= query->rate_per_s;
 }
 
-/* No parallelism is known to shorten what unseen hardware adds. */
 static double cautious_latency_s(const QueryPrediction *prediction) {
-    return prediction->distribution.latency_s *
-           exp(prediction->distribution.latency_scale * prediction->bounds->latency[1]);
+    return prediction_latency_s(prediction, 0).high;
 }
 
 static bool meets_latency(const Objective *objective, const QueryPrediction *prediction) {
@@ -112,8 +105,7 @@ static bool judge(ParallelismSearch *search) {
         return false;
     }
     Grade grade = grade_of(search, &prediction);
-    bool is_better = grade.is_met != search->grade.is_met ? grade.is_met
-                                                          : grade.cost < search->grade.cost - 1e-9;
+    bool is_better = grade_beats(grade, search->grade, 1e-9);
     for (uint32_t i = 0; i < query->count; i++) {
         if (is_better) {
             search->best[i] = query->operators[i].parallelism;
@@ -321,7 +313,8 @@ static void run_search(ParallelismSearch *search) {
         descend(search, SWEEP_BUDGET);
 }
 
-bool optimise_parallelism(Predictor *predictor, Query *query, const Objective *objective) {
+bool optimise_parallelism(Predictor *predictor, Query *query, const Objective *objective,
+                          Grade *grade) {
     Arena scratch = {0};
     ParallelismSearch search = {.predictor = predictor,
                                 .query = query,
@@ -337,6 +330,7 @@ bool optimise_parallelism(Predictor *predictor, Query *query, const Objective *o
         tie_operators(&scratch, &search);
         run_search(&search);
     }
+    *grade = search.grade;
     bool optimised = !scratch.exhausted && !predictor->arena->exhausted;
     arena_free(&scratch);
     return optimised;

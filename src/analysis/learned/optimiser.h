@@ -25,6 +25,16 @@ bool objective_is_met(const Objective *objective, const Query *query,
 double objective_shared_load(const Objective *objective, const Query *query,
                              const QueryPrediction *prediction);
 
+typedef struct {
+    bool is_met;
+    double cost;
+} Grade;
+
+static inline bool grade_beats(Grade one, Grade other, double margin) {
+    return one.is_met != other.is_met ? one.is_met : one.cost < other.cost - margin;
+}
+
 /* Leaves the query at the best parallelism; if none meets the objective, at what comes closest.
  * False if memory runs out. */
-bool optimise_parallelism(Predictor *predictor, Query *query, const Objective *objective);
+bool optimise_parallelism(Predictor *predictor, Query *query, const Objective *objective,
+                          Grade *grade);

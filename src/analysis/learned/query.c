@@ -2,9 +2,11 @@
 
 #include "base/listing.h"
 #include "base/random.h"
+#include "base/units.h"
 #include "model/flow_graph.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     USUAL_FIELDS = 5,
@@ -60,7 +62,7 @@ void query_list_assumptions(Arena *arena, const Flow *flow, const Query *query,
     if (!(flow->buffer_timeout_s > 0))
         warnings_add(arena, warnings, "assumed %s's usual buffer_timeout of %.0f ms",
                      vocabulary->engine, 1000 * query->buffer_timeout_s);
-    if (query->workers > 1)
+    if (query->workers > 1 && !flow->placement.count)
         warnings_add(arena, warnings,
                      "assumed that slots are spread evenly over the %u %ss, as with %s",
                      query->workers, vocabulary->worker, vocabulary->stream.spread_setting);
@@ -90,6 +92,7 @@ static bool link_inputs(QueryBuilder *builder, QueryOperator *op) {
                                  bounded_rate(from->out_per_s * edge_share(builder, edge))};
         op->in_per_s += inputs[i].per_s;
         op->fields_in += (double)from->logic.fields / op->input_count;
+        op->bytes_in += from->record_bytes / op->input_count;
         op->depth = MAX(op->depth, from->depth + 1);
     }
     op->inputs = inputs;
@@ -131,15 +134,21 @@ static void settle_width(QueryBuilder *builder, QueryOperator *op, double stated
             op->input_count ? (uint32_t)CLAMP(round(inherited_fields), 1, 1000) : USUAL_FIELDS;
 }
 
-/* Keys come at random, so a key's records in a window follow Poisson's law. */
+/* Keys come at random, so a key's records follow Poisson's law. */
+double keys_among(const FlowLogic *logic, double records) {
+    double hot = logic->hottest_key;
+    return fmax(logic->keys * -expm1(-records * (1 - hot) / logic->keys), -expm1(-records * hot));
+}
+
 static double window_output_per_s(const QueryOperator *op) {
     const FlowLogic *logic = &op->logic;
     if (logic->counts_records)
         return op->in_per_s / logic->slide;
     if (logic->kind == KIND_AGGREGATE)
-        return logic->keys * -expm1(-op->in_per_s * logic->window / logic->keys) / logic->slide;
-    return op->inputs[0].per_s * op->inputs[1].per_s * logic->window * window_overlap(op) /
-           logic->keys;
+        return keys_among(logic, op->in_per_s * logic->window) / logic->slide;
+    double hot = logic->hottest_key;
+    return op->inputs[0].per_s * op->inputs[1].per_s * logic->window * window_overlap(op) *
+           (hot * hot + (1 - hot * hot) / logic->keys);
 }
 
 /* The keys with which a windowed operator has this output. */
@@ -225,21 +234,68 @@ static bool add_operator(QueryBuilder *builder, uint32_t id, Error *error) {
     return true;
 }
 
-static bool add_machines(QueryBuilder *builder, Error *error) {
-    Query *query = builder->query;
-    for (size_t i = 0; i < builder->flow->machines.count; i++) {
-        FlowMachine machine = builder->flow->machines.items[i];
+int machines_compare_power(const void *left, const void *right) {
+    const FlowMachine *one = left, *other = right;
+    double own = one->cores * one->speed / one->task_managers;
+    double others = other->cores * other->speed / other->task_managers;
+    return own != others ? COMPARE(own, others)
+                         : COMPARE(machine_link_bytes_per_s(one), machine_link_bytes_per_s(other));
+}
+
+static bool add_machines(Arena *arena, Query *query, FlowMachines machines, Error *error) {
+    query->machines = (FlowMachines){0};
+    query->cores = query->mean_delay_s = query->workers = 0;
+    for (size_t i = 0; i < machines.count; i++) {
+        FlowMachine machine = machines.items[i];
         machine.task_managers = MAX(machine.task_managers, 1);
         machine.speed = CLAMP(machine.speed, 1 / largest_number, largest_number);
+        if (!(machine.link_bytes_per_s > 0))
+            machine.link_bytes_per_s = query->network_bytes_per_s;
+        query->mean_delay_s += machine.delay_s / (double)machines.count;
         query->cores += machine.cores;
         query->slowest_speed = i ? fmin(query->slowest_speed, machine.speed) : machine.speed;
         if ((query->workers += machine.task_managers) > MOST_QUERY_WORKERS)
             return error_set(error, "more %ss than the limit of %d", query->vocabulary->worker,
                              MOST_QUERY_WORKERS);
-        if (!ARRAY_PUSH(builder->arena, query->machines, machine))
+        if (!ARRAY_PUSH(arena, query->machines, machine))
             return error_no_memory(error);
     }
     return true;
+}
+
+bool query_set_machines(Arena *arena, Query *query, FlowMachines machines, Error *error) {
+    query->slot_workers = query->slot_machines = (IdArray){0};
+    if (!add_machines(arena, query, machines, error))
+        return false;
+    if (machines.count)
+        qsort(query->machines.items, machines.count, sizeof *machines.items,
+              machines_compare_power);
+    return true;
+}
+
+/* A machine's slots are dealt among its workers. */
+static bool place_slots(QueryBuilder *builder, Error *error) {
+    Query *query = builder->query;
+    const IdArray *placement = &builder->flow->placement;
+    size_t count = query->machines.count;
+    if (!placement->count)
+        return true;
+    if (placement->count < query_slots(query))
+        return error_set(error, "its placement lists %zu slot%s, and it needs %u", placement->count,
+                         plural(placement->count), query_slots(query));
+    uint32_t *firsts = ARENA_NEW(builder->arena, uint32_t, 2 * count);
+    if (!firsts)
+        return error_no_memory(error);
+    uint32_t *dealt = firsts + count;
+    for (size_t i = 1; i < count; i++)
+        firsts[i] = firsts[i - 1] + query->machines.items[i - 1].task_managers;
+    query->slot_machines = *placement;
+    for (size_t slot = 0; slot < placement->count; slot++) {
+        uint32_t at = placement->items[slot];
+        ARRAY_PUSH(builder->arena, query->slot_workers,
+                   firsts[at] + dealt[at]++ % query->machines.items[at].task_managers);
+    }
+    return !builder->arena->exhausted || error_no_memory(error);
 }
 
 bool query_of_flow(Arena *arena, const Flow *flow, const Vocabulary *vocabulary, Query *query,
@@ -253,17 +309,22 @@ bool query_of_flow(Arena *arena, const Flow *flow, const Vocabulary *vocabulary,
                      .buffer_timeout_s = flow->buffer_timeout_s > 0
                                              ? flow->buffer_timeout_s
                                              : vocabulary->stream.buffer_timeout_s,
+                     .is_sql = flow_is_sql(flow),
+                     .settings = flow->settings,
                      .network_bytes_per_s = flow->network_bytes_per_s};
     QueryBuilder builder = {
         .arena = arena, .flow = flow, .query = query, .places = ARENA_NEW(arena, uint32_t, count)};
     if (!query->operators || !builder.places)
         return error_no_memory(error);
-    if (!flow_graph_build(arena, flow, &builder.graph, error) || !add_machines(&builder, error))
+    if (!flow_graph_build(arena, flow, &builder.graph, error) ||
+        !(flow->placement.count ? add_machines : query_set_machines)(arena, query, flow->machines,
+                                                                     error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!add_operator(&builder, builder.graph.order[i], error))
             return false;
-    return query->rate_per_s > 0 || error_set(error, "its sources have a rate of 0");
+    return (query->rate_per_s > 0 || error_set(error, "its sources have a rate of 0")) &&
+           place_slots(&builder, error);
 }
 
 const char *query_fingerprint(Arena *arena, const Query *query) {
@@ -277,10 +338,24 @@ const char *query_fingerprint(Arena *arena, const Query *query) {
     return arena_printf(arena, "%016" PRIx64, hash);
 }
 
-uint32_t query_instances_in(const Query *query, uint32_t parallelism, uint32_t first,
-                            uint32_t end) {
-    uint32_t rest = parallelism % query->workers;
-    return parallelism / query->workers * (end - first) + (CLAMP(rest, first, end) - first);
+uint32_t query_instances_in(const Query *query, uint32_t slots, uint32_t parallelism,
+                            uint32_t first, uint32_t end) {
+    if (query->slot_workers.count) {
+        uint32_t count = 0;
+        for (uint32_t slot = 0; slot < parallelism; slot++)
+            count += query->slot_workers.items[slot] - first < end - first;
+        return count;
+    }
+    uint32_t each = slots / query->workers, rest = slots % query->workers;
+    return MIN(parallelism, end * each + MIN(end, rest)) -
+           MIN(parallelism, first * each + MIN(first, rest));
+}
+
+double query_least_speed(const Query *query, uint32_t parallelism) {
+    double least = query->slot_machines.count ? INFINITY : query->slowest_speed;
+    for (uint32_t slot = 0; query->slot_machines.count && slot < parallelism; slot++)
+        least = fmin(least, query->machines.items[query->slot_machines.items[slot]].speed);
+    return least;
 }
 
 uint32_t query_instances(const Query *query) {
@@ -295,6 +370,10 @@ uint32_t query_slots(const Query *query) {
     for (uint32_t i = 0; i < query->count; i++)
         slots = MAX(slots, query->operators[i].parallelism);
     return slots;
+}
+
+uint32_t query_workers_reached(const Query *query) {
+    return query->slot_workers.count ? query->workers : MIN(query->workers, query_slots(query));
 }
 
 double machines_slots(const FlowMachines *machines) {

@@ -30,6 +30,7 @@ static bool find_capacity(Arena *arena, const Model *model, const Flow *flow, co
     if (!flow_copy(arena, flow, &faster))
         return false;
     faster.machines = query->machines;
+    faster.placement = query->slot_machines;
     Predictor predictor = {.arena = arena, .model = model};
     double log_factor = 0, slope = 1;
     for (int step = 0; step < MOST_STEPS && fabs(full->distribution.log_headroom) > near_enough;
@@ -64,6 +65,7 @@ static const struct {
     {GUESS_FIELDS, 1000, "the record size"},
     {GUESS_WAITING, 0, NULL},
     {GUESS_SPREAD, 0, NULL},
+    {GUESS_ORDER, 0, NULL},
 };
 
 static void suppose(Guess guess, double value, FlowOperator *op) {
@@ -86,10 +88,26 @@ static void pack_slots(const Query *query, FlowMachines *machines) {
         machines->count++;
 }
 
+/* False if the machines are all alike. */
+static bool place_strongest_first(Arena *arena, const Query *query, Flow *flow) {
+    const FlowMachine *machines = query->machines.items;
+    uint32_t count = (uint32_t)query->machines.count, slots = query_slots(query), first = 0;
+    if (machines_compare_power(machines, machines + count - 1) == 0)
+        return false;
+    for (uint32_t at = count; at--; first += machines[at].task_managers)
+        for (uint32_t left =
+                 query_instances_in(query, slots, slots, first, first + machines[at].task_managers);
+             left; left--)
+            ARRAY_PUSH(arena, flow->placement, at);
+    return true;
+}
+
 /* Returns the first operator that it was guessed for, or NULL. */
-static const QueryOperator *vary(const Query *query, Guess guess, double value, Flow *flow) {
+static const QueryOperator *vary(Arena *arena, const Query *query, Guess guess, double value,
+                                 Flow *flow) {
     const QueryOperator *first = NULL;
     flow->machines = query->machines;
+    flow->placement = query->slot_machines;
     for (const QueryOperator *op = query->operators; op < query->operators + query->count; op++) {
         flow->operators.items[op->id].parallelism = op->parallelism;
         if (!(op->guesses >> guess & 1))
@@ -97,6 +115,10 @@ static const QueryOperator *vary(const Query *query, Guess guess, double value, 
         suppose(guess, value, &flow->operators.items[op->id]);
         first = first ? first : op;
     }
+    if (flow->placement.count)
+        return first;
+    if (guess == GUESS_ORDER)
+        return place_strongest_first(arena, query, flow) ? query->operators : NULL;
     if (guess != GUESS_SPREAD || isinf(machines_slots(&query->machines)))
         return first;
     pack_slots(query, &flow->machines);
@@ -125,6 +147,8 @@ static const char *guess_text(Arena *arena, const Query *query, size_t alternati
     if (alternatives[alternative].guess == GUESS_SPREAD)
         return arena_printf(arena, "whether %s spreads the slots over all machines",
                             query->vocabulary->engine);
+    if (alternatives[alternative].guess == GUESS_ORDER)
+        return "which machines get the first slots, which a flow file's placement can state";
     return arena_printf(arena, "%s of \"%s\", which a flow file can state",
                         alternatives[alternative].unknown, op->name);
 }
@@ -143,7 +167,7 @@ bool find_ranges(Arena *arena, const Model *model, const Flow *flow, const Query
         if (!flow_copy(arena, flow, &varied))
             return false;
         const QueryOperator *op =
-            vary(query, alternatives[i].guess, alternatives[i].value, &varied);
+            vary(arena, query, alternatives[i].guess, alternatives[i].value, &varied);
         if (!op || !query_of_flow(arena, &varied, query->vocabulary, &other, &(Error){0}))
             continue;
         other.is_measured = query->is_measured;
@@ -155,7 +179,7 @@ bool find_ranges(Arena *arena, const Model *model, const Flow *flow, const Query
         double most_per_s = at_capacity.capacity_per_s.value;
         double latency_s = steady_latency_s(&prediction, query->rate_per_s).value;
         widen(&ranges->capacity_per_s, most_per_s, most_per_s);
-        widen(&ranges->latency_s, latency_s, latency_s + now->unseen_delay_s);
+        widen(&ranges->latency_s, latency_s, latency_s);
         bool is_overturned = prediction.capacity_per_s.value < needed_per_s
                                  ? now->capacity_per_s.low >= needed_per_s
                                  : now->capacity_per_s.high < needed_per_s;

@@ -36,6 +36,11 @@ static void draw_width(Drawing *drawing, FlowOperator *op) {
             op->logic.fields * BYTES_PER_FIELD + round(draw_between(drawing->random, 8, 300));
 }
 
+static void draw_skew(Drawing *drawing, FlowLogic *logic) {
+    if (chance(drawing, 0.3))
+        logic->hottest_key = draw_between(drawing->random, 0.05, 0.6);
+}
+
 /* Continues the branch with an operator, whose pointer holds until the next is added. */
 static FlowOperator *extend(Drawing *drawing, Branch *branch, OperatorKind kind) {
     Flow *flow = drawing->flow;
@@ -57,6 +62,8 @@ static FlowOperator *extend(Drawing *drawing, Branch *branch, OperatorKind kind)
         if (op->logic.partitioning == PARTITIONING_HASH)
             op->logic.keys = draw_between(drawing->random, 100, 100000);
     }
+    if (kind == KIND_AGGREGATE || op->logic.partitioning == PARTITIONING_HASH)
+        draw_skew(drawing, &op->logic);
     if (kind != KIND_FILTER && kind != KIND_SINK)
         draw_width(drawing, op);
     return op;
@@ -94,7 +101,7 @@ static double whole_ms(double seconds) {
 }
 
 static double draw_span_s(Drawing *drawing) {
-    return whole_ms(draw_between(drawing->random, 0.1, 1) * drawing->longest_window_s);
+    return whole_ms(draw_between(drawing->random, 0.2, 1) * drawing->longest_window_s);
 }
 
 static double draw_slide_share(Drawing *drawing) {

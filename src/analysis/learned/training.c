@@ -1,5 +1,6 @@
 #include "analysis/learned/training.h"
 
+#include "analysis/learned/adaptation.h"
 #include "analysis/learned/trainer.h"
 #include "base/names.h"
 #include "base/rank.h"
@@ -50,7 +51,7 @@ static bool deal_folds(Training *training, TrainingSummary *summary, Error *erro
         ARRAY_PUSH(scratch, folds, i % MEMBER_COUNT);
     if (scratch->exhausted)
         return error_no_memory(error);
-    if (folds.count < MEMBER_COUNT)
+    if (folds.count < MEMBER_COUNT && !training->options->start)
         return error_set(error, "training needs runs of at least %d different queries, and has %zu",
                          MEMBER_COUNT, folds.count);
     shuffle(folds, &training->random);
@@ -231,6 +232,42 @@ static void calibrate(Training *training, const float *answers, ErrorBounds *bou
     *throughput_error = quantile_of(&throughput_errors, 0.5);
 }
 
+static void widen_bounds(double bounds[2], const double other[2]) {
+    bounds[0] = fmin(bounds[0], other[0]);
+    bounds[1] = fmax(bounds[1], other[1]);
+}
+
+/* So few runs can show that a range is too narrow, but not that it is too wide. */
+static void keep_wider(Training *training, const float *answers, ErrorBounds *bounds,
+                       double *latency_error, double *throughput_error) {
+    ErrorBounds seen;
+    calibrate(training, answers, &seen, latency_error, throughput_error);
+    widen_bounds(bounds->capacity, seen.capacity);
+    widen_bounds(bounds->latency, seen.latency);
+}
+
+static bool adapt(Arena *arena, Training *training, TrainingSummary *summary) {
+    Model *model = training->model;
+    const Examples *examples = training->examples;
+    model->weights = training->options->start->weights;
+    if (!adapt_to_runs(&training->scratch, examples, model))
+        return false;
+    for (size_t i = 0; i < examples->count; i++)
+        memcpy(training->answers + i * ANSWER_COUNT, examples->items[i].answer,
+               sizeof examples->items[i].answer);
+    /* Nor that the cluster is like those that it knows. */
+    ModelFacts adapted = model->facts;
+    describe_examples(training, arena);
+    model->facts = adapted;
+    keep_wider(training, training->answers, &model->facts.learned_bounds, &summary->latency_error,
+               &summary->throughput_error);
+    keep_wider(training, NULL, &model->facts.analytic_bounds, &summary->analytic_latency_error,
+               &summary->analytic_throughput_error);
+    summary->facts = model->facts;
+    summary->is_adapted = true;
+    return !training->scratch.exhausted && !arena->exhausted;
+}
+
 static bool train(Arena *arena, Training *training, TrainingSummary *summary, Error *error) {
     Model *model = training->model;
     size_t count = summary->runs = training->examples->count;
@@ -240,7 +277,11 @@ static bool train(Arena *arena, Training *training, TrainingSummary *summary, Er
     model->weights = ARENA_NEW(arena, float, MEMBER_COUNT *network_weight_count());
     if (!training->graphs || !training->folds || !training->answers || !model->weights)
         return error_no_memory(error);
-    if (!deal_folds(training, summary, error) || !blas_load(&training->blas, error))
+    if (!deal_folds(training, summary, error))
+        return false;
+    if (training->options->start && summary->queries < LEAST_QUERIES_TO_TRAIN)
+        return adapt(arena, training, summary) || error_no_memory(error);
+    if (!blas_load(&training->blas, error))
         return false;
     fit_engine_costs(training->examples, &model->facts.costs);
     describe_examples(training, arena);
@@ -260,14 +301,17 @@ static bool train(Arena *arena, Training *training, TrainingSummary *summary, Er
 
 bool train_model(Arena *arena, const Examples *examples, const TrainingOptions *options,
                  Model *model, TrainingSummary *summary, Error *error) {
-    *model = (Model){.facts = {.is_flat = options->is_flat, .costs = usual_costs}};
+    *model = (Model){
+        .facts = {.is_flat = options->is_flat, .costs = usual_costs, .sees_only_loads = true}};
     if (options->start) {
         model->facts = options->start->facts;
         model->scaling = options->start->scaling;
     }
+    double call_s = model->facts.costs.of[COST_CALL];
     Training training = {
         .examples = examples, .options = options, .model = model, .random = {options->seed}};
     bool trained = train(arena, &training, summary, error);
+    summary->work_factor = model->facts.costs.of[COST_CALL] / call_s;
     arena_free(&training.scratch);
     return trained;
 }

@@ -9,7 +9,7 @@
 #include "analysis/learned/model.h"
 
 typedef struct {
-    const Model *start; /* to fine-tune; or NULL */
+    const Model *start; /* to fine-tune, or with few queries to adapt; or NULL */
     bool is_flat;
     uint32_t seed, most_epochs;
     weir_progress *progress; /* may be NULL */
@@ -20,6 +20,8 @@ typedef struct {
     const char *path;
     size_t runs, queries, held_out_runs;
     uint32_t epochs[MEMBER_COUNT]; /* after which each member was best */
+    bool is_adapted;    /* the network is as it was, and the errors are on the runs themselves */
+    double work_factor; /* by which the engine's cost of a call has changed */
     ModelFacts facts;
     /* Median q-errors on the folds: of the latency, and of the throughput of overloaded runs. */
     double latency_error, throughput_error, analytic_latency_error, analytic_throughput_error;

@@ -80,7 +80,7 @@ bool flow_set_machines(Arena *arena, Flow *flow, const Options *options, Error *
                            "--machines: this flow places its operators on machines of its own");
     if (options->machines.items[0].cores && options->cores.count)
         return error_usage(error, "--machines lists each machine's cores, so --cores cannot also");
-    flow->machines.count = 0;
+    flow->machines.count = flow->placement.count = 0;
     for (size_t i = 0; i < options->machines.count; i++) {
         FlowMachine machine = options->machines.items[i];
         machine.name = arena_copy(arena, slice_of(machine.name));

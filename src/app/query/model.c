@@ -1,5 +1,6 @@
 #include "app/query/model.h"
 
+#include "analysis/learned/adaptation.h"
 #include "analysis/learned/evaluation.h"
 #include "analysis/learned/training.h"
 #include "base/units.h"
@@ -8,9 +9,11 @@
 #include "formats/query_runs.h"
 #include "io/output_file.h"
 #include "report/query/model.h"
+#include "store/history.h"
 
 enum {
-    USUAL_EPOCHS = 300
+    USUAL_EPOCHS = 300,
+    MOST_HISTORY_SAMPLES = 20000
 };
 
 /* A sign of a wrong unit, or of a rate that is not the one that was offered. */
@@ -56,6 +59,27 @@ static size_t hold_out(Examples *examples, double share) {
     return count - examples->count;
 }
 
+static bool adapt(Arena *arena, const Options *options, Model *model, TrainingSummary *summary,
+                  Error *error) {
+    const char *path = options->stream.history_path;
+    HistoryPage page = {0};
+    History *history = history_open(path, 0, error);
+    bool is_read =
+        history && history_read_samples(history, NULL, MOST_HISTORY_SAMPLES, arena, &page, error);
+    history_close(history);
+    if (!is_read)
+        return false;
+    double before_s = model->facts.costs.of[COST_CALL];
+    if (!adapt_to_history(&page, &flink_vocabulary, model, error))
+        return error_prefix(error, "%s", path);
+    summary->is_adapted = true;
+    summary->facts = model->facts;
+    summary->work_factor = model->facts.costs.of[COST_CALL] / before_s;
+    summary->latency_error = summary->analytic_latency_error = NAN;
+    summary->throughput_error = summary->analytic_throughput_error = NAN;
+    return true;
+}
+
 static bool train(Answer *answer, const char *const *data_sets, size_t count, const char *path,
                   const Options *options, Error *error) {
     Arena *arena = &answer->arena;
@@ -75,14 +99,20 @@ static bool train(Answer *answer, const char *const *data_sets, size_t count, co
         return error_no_memory(error);
     if (start_path && training.is_flat)
         return error_usage(error, "--from and --flat exclude each other");
+    if (options->stream.history_path && (count || !start_path))
+        return error_usage(error, "--history adapts a model: give it --from, and no data set");
     if (!output_file_check(path, error) || !output_file_check_inputs(path, &start_path, 1, error) ||
-        (start_path && !model_load(arena, start_path, &start, error)) ||
-        !read_examples(answer, data_sets, count, &examples, &failed, error))
+        !output_file_check_inputs(path, &options->stream.history_path, 1, error) ||
+        (start_path && !model_load(arena, start_path, &start, error)))
+        return false;
+    summary->path = arena_copy(arena, slice_of(path));
+    if (options->stream.history_path)
+        return adapt(arena, options, &start, summary, error) && model_save(&start, path, error);
+    if (!read_examples(answer, data_sets, count, &examples, &failed, error))
         return false;
     if (failed)
         warnings_add(arena, &answer->warnings, "left out %zu run%s that failed", failed,
                      plural(failed));
-    summary->path = arena_copy(arena, slice_of(path));
     summary->held_out_runs = hold_out(&examples, options->model.held_out);
     return train_model(arena, &examples, &training, &model, summary, error) &&
            model_save(&model, path, error);

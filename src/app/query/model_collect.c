@@ -4,6 +4,7 @@
 #include "base/pipeline.h"
 #include "engines/flink/engine.h"
 #include "engines/flink/vocabulary.h"
+#include "formats/flow_file.h"
 #include "report/query/model.h"
 #include "service/collect.h"
 
@@ -69,6 +70,9 @@ static bool read_cluster(Arena *arena, const Options *options, QueryCluster *clu
     cluster->cores = options->cores.count ? options->cores.items[0] : machine_cores();
     cluster->workers = MAX(model->task_managers, 1);
     cluster->slots = options->stream.worker_slots ? options->stream.worker_slots : USUAL_SLOTS;
+    if (model->hardware_path &&
+        !machines_file_read(arena, model->hardware_path, &cluster->hardware, error))
+        return false;
     if (cluster->url &&
         (options->cores.count || model->task_managers || options->stream.worker_slots))
         return error_usage(error,
@@ -101,6 +105,10 @@ static bool read_given(Answer *answer, Job *const *jobs, size_t count, const Opt
         Query query;
         if (!query_flow_of_job(&answer->arena, jobs[i], options, &flows[i], error))
             return false;
+        /* A plan lacks what it takes to write it in SQL again, so it runs as plain operators. */
+        for (size_t op = 0; jobs[i]->plan && op < flows[i].operators.count; op++)
+            flows[i].operators.items[op].logic.scales_with = NULL;
+        flows[i].placement.count = 0;
         if (!query_of_flow(&answer->arena, &flows[i], &flink_vocabulary, &query, error) ||
             !campaign->runner->check(&query, error))
             return error_prefix(error, "%s", jobs[i]->source);

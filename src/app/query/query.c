@@ -1,4 +1,5 @@
 #include "report/query/query.h"
+#include "analysis/learned/placement.h"
 #include "app/flow/flow_changes.h"
 #include "app/measured_query.h"
 #include "app/methods.h"
@@ -95,6 +96,8 @@ static bool set_up(QueryContext *context, bool is_size) {
               ? take_measured_flow(context, is_size)
               : take_stated_flow(context, !is_size)))
         return false;
+    if (is_size) /* it is one of the things to choose */
+        flow->placement.count = 0;
     warnings_copy(arena, &context->answer->warnings, &context->job->plan_warnings);
     if (!flow->machines.count &&
         !ARRAY_PUSH(arena, flow->machines, (FlowMachine){.name = "", .speed = 1}))
@@ -165,9 +168,9 @@ static bool ask(QueryContext *context, double utilization, QueryCase *one) {
                 extent_text(arena, &context->model, &one->query, extent, extents[extent]));
     if (*outside && !context->measured)
         warnings_add(arena, &context->answer->warnings,
-                     "this is outside the range that the model was trained on, so the answer is "
-                     "the analytic one, with wider ranges: %s",
-                     outside);
+                     "this is outside the range that the model was trained on, so the answer %s "
+                     "wider ranges: %s",
+                     one->prediction.is_learned ? "has" : "is the analytic one, with", outside);
     return true;
 }
 
@@ -306,7 +309,7 @@ static bool optimise_measured(QueryContext *context, Query *query, Objective *ob
         most[i] = may_grow ? MAX(least[i], MIN(op->most, ceiling)) : least[i];
     }
     *objective = (Objective){objective->latency_s, 1, objective->latency_weight, least, most};
-    if (!optimise_parallelism(&context->predictor, query, objective))
+    if (!optimise_parallelism(&context->predictor, query, objective, &(Grade){0}))
         return error_no_memory(context->error);
     for (uint32_t i = 0; i < query->count; i++)
         chosen[query->operators[i].id] = query->operators[i].parallelism;
@@ -319,13 +322,16 @@ static bool optimise_measured(QueryContext *context, Query *query, Objective *ob
 
 /* Where no cores are given it starts from this machine's, and adds those that the rate needs. */
 static bool optimise(QueryContext *context, Query *query, const Objective *objective) {
+    if (context->knows_cores)
+        return optimise_placement(&context->predictor, query, objective) ||
+               error_no_memory(context->error);
     for (int round = 0;; round++) {
         QueryPrediction prediction;
-        if (!optimise_parallelism(&context->predictor, query, objective) ||
+        if (!optimise_parallelism(&context->predictor, query, objective, &(Grade){0}) ||
             !predictor_ask(&context->predictor, query, &prediction))
             return error_no_memory(context->error);
         double load = objective_shared_load(objective, query, &prediction);
-        if (context->knows_cores || load <= 1 ||
+        if (load <= 1 ||
             prediction.estimate.network_utilization > prediction.estimate.core_utilization ||
             round == MOST_CORE_ROUNDS)
             break;
@@ -334,11 +340,10 @@ static bool optimise(QueryContext *context, Query *query, const Objective *objec
             query->machines.items[i].cores = cores;
         query->cores = (double)cores * (double)query->machines.count;
     }
-    if (!context->knows_cores)
-        warnings_add(&context->answer->arena, &context->answer->warnings,
-                     "assumed %u core%s on each machine: this one's, or more where the rate needs "
-                     "them; see --cores and --machines",
-                     query->machines.items[0].cores, plural(query->machines.items[0].cores));
+    warnings_add(&context->answer->arena, &context->answer->warnings,
+                 "assumed %u core%s on each machine: this one's, or more where the rate needs "
+                 "them; see --cores and --machines",
+                 query->machines.items[0].cores, plural(query->machines.items[0].cores));
     return true;
 }
 
@@ -358,12 +363,10 @@ static void check_latency(Answer *answer, const QuerySizing *sizing) {
     if (!(sizing->objective.latency_s > 0) || high_s <= sizing->objective.latency_s ||
         isinf(high_s) || !objective_is_met(&sizing->objective, &one->query, &one->prediction))
         return;
-    warnings_add_caveat(&answer->arena, &answer->warnings, "the latency may reach %s, %s",
-                        seconds_text(high_s).text,
-                        high_s - one->prediction.unseen_delay_s <= sizing->objective.latency_s
-                            ? "since the model has not seen such hardware; train it there with "
-                              "weir model collect and train"
-                            : "by the keys, selectivities and sizes that had to be assumed");
+    warnings_add_caveat(&answer->arena, &answer->warnings,
+                        "the latency may reach %s, by the keys, selectivities and sizes that had "
+                        "to be assumed",
+                        seconds_text(high_s).text);
 }
 
 bool size_query(const Job *job, const Options *options, Answer *answer, Error *error) {
@@ -389,6 +392,7 @@ bool size_query(const Job *job, const Options *options, Answer *answer, Error *e
         !ask(&context, objective->utilization, &report->chosen))
         return false;
     check_latency(answer, report);
+    report->machines_left_out = context.flow.machines.count - query->machines.count;
     report->deployment =
         flink_deploy_query(&answer->arena, query, report->given, options->stream.worker_slots);
     if (options->stream.prints_patch && report->deployment.refusal)

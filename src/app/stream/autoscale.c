@@ -3,6 +3,7 @@
 #include "app/answer.h"
 #include "app/job.h"
 #include "app/listen.h"
+#include "app/query/first_size.h"
 #include "app/stream/stream.h"
 #include "engines/flink/prometheus/prometheus.h"
 #include "engines/live.h"
@@ -174,7 +175,12 @@ static bool control(const char *url, const Options *options, Autoscaler autoscal
     autoscaler.most_steps = stream->steps;
     autoscaler.duration_s = stream->duration_s;
     autoscaler.log.warn = warn_of_history;
-    return autoscale_live(&autoscaler, url, &options->read, error);
+    Arena arena = {0};
+    bool ran = (!stream->start_path || predict_first_size(&arena, stream->start_path, options,
+                                                          &autoscaler.predicted, error)) &&
+               autoscale_live(&autoscaler, url, &options->read, error);
+    arena_free(&arena);
+    return ran;
 }
 
 static bool autoscale(const char *source, const Options *options, EntryPrinter *printer,

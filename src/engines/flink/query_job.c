@@ -15,7 +15,10 @@
 typedef struct {
     LocalFlink local;
     FlinkRest rest;
+    ReadOptions options;
     const char *jar_id;
+    Names managers;           /* by their ids */
+    IdArray manager_machines; /* of each */
     const StopCheck *stop;
 } QuerySession;
 
@@ -42,34 +45,70 @@ static int compare_machines(const void *one, const void *other) {
     return strcmp(((const FlowMachine *)one)->name, ((const FlowMachine *)other)->name);
 }
 
+static uint32_t find_machine(const FlowMachines *machines, const char *name) {
+    for (uint32_t i = 0; i < machines->count; i++)
+        if (strcmp(machines->items[i].name, name) == 0)
+            return i;
+    return NO_ID;
+}
+
+static bool add_manager(Arena *arena, const JsonNode *manager, FlowMachines *machines) {
+    const JsonNode *hardware = node_member(manager, "hardware");
+    FlowMachine machine = {
+        .name = host_of(arena, node_text(manager, "path")),
+        .cores = whole(node_number(hardware, "cpuCores")),
+        .speed = 1,
+        .share = 1,
+        .slots = whole(node_number(manager, "slotsNumber")),
+        .memory_bytes = round(known_or(node_number(hardware, "physicalMemory"), 0) / 1e9) * 1e9};
+    if (find_machine(machines, machine.name) == NO_ID && !ARRAY_PUSH(arena, *machines, machine))
+        return false;
+    machines->items[find_machine(machines, machine.name)].task_managers++;
+    return true;
+}
+
+static bool apply_hardware(const FlowMachines *hardware, FlowMachines *machines, Error *error) {
+    for (size_t i = 0; i < hardware->count; i++) {
+        FlowMachine stated = hardware->items[i];
+        uint32_t at = find_machine(machines, stated.name);
+        if (at == NO_ID)
+            return error_set(error, "--hardware: no TaskManager is on \"%s\"; one is on \"%s\"",
+                             stated.name, machines->items[0].name);
+        FlowMachine *machine = &machines->items[at];
+        stated.task_managers = machine->task_managers;
+        stated.slots = machine->slots;
+        stated.memory_bytes = stated.memory_bytes > 0 ? stated.memory_bytes : machine->memory_bytes;
+        *machine = stated;
+    }
+    return true;
+}
+
 /* One machine for each host of its TaskManagers. */
-static bool list_machines(FlinkRest *rest, Arena *arena, FlowMachines *machines, Error *error) {
-    const JsonNode *answer = flink_get(rest, arena, error, "/taskmanagers");
+static bool list_machines(QuerySession *session, Arena *arena, const FlowMachines *hardware,
+                          FlowMachines *machines, Error *error) {
+    const JsonNode *answer = flink_get(&session->rest, arena, error, "/taskmanagers");
     if (!answer)
         return false;
-    Names hosts = {0};
     FOR_EACH_CHILD(manager, node_member(answer, "taskmanagers")) {
-        const JsonNode *hardware = node_member(manager, "hardware");
-        FlowMachine machine = {
-            .name = host_of(arena, node_text(manager, "path")),
-            .cores = whole(node_number(hardware, "cpuCores")),
-            .speed = 1,
-            .share = 1,
-            .slots = whole(node_number(manager, "slotsNumber")),
-            .memory_bytes =
-                round(known_or(node_number(hardware, "physicalMemory"), 0) / 1e9) * 1e9};
-        uint32_t host = names_intern(arena, &hosts, slice_of(machine.name));
-        if (host == NO_ID || (host == machines->count && !ARRAY_PUSH(arena, *machines, machine)))
+        if (!add_manager(arena, manager, machines))
             return error_no_memory(error);
-        machines->items[host].task_managers++;
     }
     if (!machines->count)
-        return error_set(error, "%s: the cluster has no TaskManagers", rest->connection.name);
-    /* A data set may be passed on, so it does not name the hosts. */
+        return error_set(error, "%s: the cluster has no TaskManagers",
+                         session->rest.connection.name);
     qsort(machines->items, machines->count, sizeof *machines->items, compare_machines);
+    FOR_EACH_CHILD(manager, node_member(answer, "taskmanagers")) {
+        if (names_intern(arena, &session->managers, slice_of(node_text(manager, "id"))) ==
+            session->manager_machines.count)
+            ARRAY_PUSH(arena, session->manager_machines,
+                       find_machine(machines, host_of(arena, node_text(manager, "path"))));
+    }
+    if (!apply_hardware(hardware, machines, error))
+        return false;
+    /* A data set may be passed on, so it does not name the hosts. */
     for (size_t i = 0; i < machines->count; i++)
         machines->items[i].name = arena_printf(arena, "host%zu", i + 1);
-    return true;
+    return !arena->exhausted || error_no_memory(error);
 }
 
 /* Flink answers with a stack trace, whose last cause says most. */
@@ -180,10 +219,33 @@ static bool await_end(QuerySession *session, Arena *arena, const char *job, doub
                      seconds_text(2 * length_s + grace_s).text);
 }
 
+/* A vertex that is as wide as the job has an instance in each slot. */
+static bool find_placement(QuerySession *session, Arena *arena, const JsonNode *job, uint32_t slots,
+                           uint32_t *placement, Error *error) {
+    const char *widest = "";
+    FOR_EACH_CHILD(vertex, node_member(job, "vertices")) {
+        if (node_number(vertex, "parallelism") == slots)
+            widest = node_text(vertex, "id");
+    }
+    if (!is_fit_for_a_url(widest) || !is_fit_for_a_url(node_text(job, "jid")))
+        return error_set(error, "no vertex of the job has the parallelism %u", slots);
+    const JsonNode *answer = flink_get(&session->rest, arena, error, "/jobs/%s/vertices/%s",
+                                       node_text(job, "jid"), widest);
+    for (uint32_t slot = 0; answer && slot < slots; slot++) {
+        const JsonNode *subtask = node_child(node_member(answer, "subtasks"), slot);
+        uint32_t id =
+            names_find(&session->managers, slice_of(node_text(subtask, "taskmanager-id")));
+        if (id == NO_ID)
+            return error_set(error, "it ran on a TaskManager that has joined meanwhile");
+        placement[slot] = session->manager_machines.items[id];
+    }
+    return answer != NULL;
+}
+
 /* `list` holds its arguments, in JSON. Cancels the job if it takes far longer than it should, or is
  * stopped. Returns its accumulators, or NULL. */
 static const JsonNode *run_jar(QuerySession *session, Arena *arena, const char *list,
-                               double length_s, Error *error) {
+                               double length_s, uint32_t slots, uint32_t *placement, Error *error) {
     FlinkRest *rest = &session->rest;
     HttpRequest request = {.url = arena_printf(arena, "/jars/%s/run", session->jar_id),
                            .body =
@@ -205,11 +267,28 @@ static const JsonNode *run_jar(QuerySession *session, Arena *arena, const char *
             break;
         sleep_until(session->stop, clock_now_ns() + NS_PER_S / 2);
     }
+    if (!find_placement(session, arena, answer, slots, placement, error))
+        return NULL;
     answer = flink_get(rest, arena, error, "/jobs/%s/accumulators", job);
     const JsonNode *accumulators = node_member(answer, "user-task-accumulators");
     if (answer && !accumulators)
         error_set(error, "%s: the job left no counts", rest->connection.name);
     return accumulators;
+}
+
+static const char *sql_fault(const Query *query, const QueryOperator *op) {
+    const FlowLogic *logic = &op->logic;
+    bool is_keyed = logic->kind == KIND_AGGREGATE || logic->kind == KIND_JOIN;
+    if (op->parallelism != query->operators[0].parallelism)
+        return "has a parallelism of its own in SQL";
+    if (is_keyed && !(has_time_window(op) && query->settings.watermark_interval_s > 0 &&
+                      fabs(remainder(window_overlap(op), 1)) < 1e-6))
+        return "is in SQL without a watermark_interval and a time window of whole slides";
+    if (op->input_count && op->has_readers && !is_keyed &&
+        (op->input_count > 1 || op->cost_s + op->wait_s > 0 ||
+         (logic->kind == KIND_MAP && op->out_per_s != op->in_per_s)))
+        return "is in SQL with a cost, several inputs or a map's selectivity";
+    return NULL;
 }
 
 static bool check(const Query *query, Error *error) {
@@ -227,6 +306,8 @@ static bool check(const Query *query, Error *error) {
             fault = op->has_readers ? "is a sink with readers" : "leads to no sink";
         else if (logic->keys > INT32_MAX || op->record_bytes > 1e7 || !(op->in_per_s > 0))
             fault = "has over 2 billion keys, records of over 10 MB, or no input";
+        else if (query->is_sql)
+            fault = sql_fault(query, op);
         for (uint32_t i = 0; i < op->input_count; i++)
             if (op->inputs[i].per_s != query->operators[op->inputs[i].from].out_per_s)
                 fault = "takes only a share of an input";
@@ -249,13 +330,14 @@ static const char *step_argument(Arena *arena, const QueryOperator *op) {
         inputs = arena_printf(arena, "%s%s%u", inputs, i ? " " : "", op->inputs[i].from);
     return arena_printf(
         arena,
-        "kind=%s,inputs=%s,parallelism=%u,partitioning=%s,chain=%s,keys=%.0f,unit=%s,window=%.0f,"
-        "slide=%.0f,"
+        "kind=%s,inputs=%s,parallelism=%u,partitioning=%s,chain=%s,keys=%.0f,hottest_key=%s,"
+        "unit=%s,window=%.0f,slide=%.0f,"
         "fields=%u,bytes=%.0f,rate=%s,selectivity=%s,cost_ns=%s,wait_ns=%s",
         operator_kind_names[logic->kind], inputs, op->parallelism,
         partitioning_names[logic->partitioning], logic->starts_chain ? "false" : "true",
-        logic->keys, logic->counts_records ? "records" : "ms", logic->window * unit,
-        logic->slide * unit, logic->fields, op->record_bytes, number_text(arena, op->in_per_s),
+        logic->keys, number_text(arena, logic->hottest_key),
+        logic->counts_records ? "records" : "ms", logic->window * unit, logic->slide * unit,
+        logic->fields, op->record_bytes, number_text(arena, op->in_per_s),
         number_text(arena, op->out_per_s / op->in_per_s), number_text(arena, op->cost_s * 1e9),
         number_text(arena, op->wait_s * 1e9));
 }
@@ -289,8 +371,8 @@ static bool add_accumulator(Arena *arena, const JsonNode *accumulator, const Que
                  {"emitted ", 1, &counts->emitted},
                  {"firings ", 1, &counts->firings},
                  {"late_ms ", 1, &counts->late_sum_ms},
-                 {"results ", 1, &counts->results},
-                 {"latency_us ", 1, &counts->latency_sum_us}};
+                 {"results ", 2, counts->results},
+                 {"latency_us ", 2, counts->latency_sum_us}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (slice_starts_with(slice_of(name), known[i].word))
             return add_numbers(list, known[i].count, known[i].sums);
@@ -298,16 +380,21 @@ static bool add_accumulator(Arena *arena, const JsonNode *accumulator, const Que
 }
 
 static bool run_in(Arena *scratch, QuerySession *session, const Query *query, QueryRun *run,
-                   Error *error) {
+                   uint32_t *placement, Error *error) {
     RunCounts *counts = run_counts_new(scratch, query, run->length_s);
     if (!counts)
         return error_no_memory(error);
-    const char *list = arena_printf(scratch, "\"%.0f\",\"%.0f\"", run->length_s * 1000,
-                                    query->buffer_timeout_s * 1000);
+    const QuerySettings *settings = &query->settings;
+    const char *list = arena_printf(
+        scratch, "\"length=%.0f,timeout=%.0f,watermark=%.0f,checkpoint=%.0f,rocksdb=%s,sql=%s\"",
+        run->length_s * 1000, query->buffer_timeout_s * 1000,
+        ceil(settings->watermark_interval_s * 1000), settings->checkpoint_interval_s * 1000,
+        settings->has_state_on_disk ? "true" : "false", query->is_sql ? "true" : "false");
     for (uint32_t i = 0; i < query->count; i++)
         list =
             arena_printf(scratch, "%s,\"%s\"", list, step_argument(scratch, &query->operators[i]));
-    const JsonNode *accumulators = run_jar(session, scratch, list, run->length_s, error);
+    const JsonNode *accumulators =
+        run_jar(session, scratch, list, run->length_s, query_slots(query), placement, error);
     if (!accumulators)
         return false;
     FOR_EACH_CHILD(accumulator, accumulators) {
@@ -319,10 +406,11 @@ static bool run_in(Arena *scratch, QuerySession *session, const Query *query, Qu
     return label_run(scratch, query, counts, run, error);
 }
 
-static QueryOutcome run_query(void *context, const Query *query, QueryRun *run, Error *error) {
+static QueryOutcome run_query(void *context, const Query *query, QueryRun *run, uint32_t *placement,
+                              Error *error) {
     QuerySession *session = context;
     Arena scratch = {0};
-    bool ran = run_in(&scratch, session, query, run, error);
+    bool ran = run_in(&scratch, session, query, run, placement, error);
     arena_free(&scratch);
     int status = session->rest.status;
     return ran                 ? QUERY_RAN
@@ -347,12 +435,16 @@ static void *open_session(Arena *arena, const QueryCluster *cluster, FlowMachine
         return NULL;
     }
     FlinkRest *rest = &session->rest;
+    /* Flink plans a job before it answers, which for the first in SQL takes long. */
+    session->options = *cluster->options;
+    if (!(session->options.timeout_s > 0))
+        session->options.timeout_s = 2 * grace_s;
     if (!(cluster->url || local_flink_start(&session->local, cluster->program, cluster->cores,
                                             cluster->workers, cluster->slots, error)) ||
         !rest_open(rest, &flink_api, cluster->url ? cluster->url : session->local.url,
-                   cluster->options, error) ||
+                   &session->options, error) ||
         !rest_greet(rest, &flink_api, arena, error) ||
-        !list_machines(rest, arena, machines, error) ||
+        !list_machines(session, arena, &cluster->hardware, machines, error) ||
         !(session->jar_id = upload_jar(rest, arena, cluster->program, error))) {
         close_session(session);
         return NULL;

@@ -105,6 +105,7 @@ static void put_logic(FILE *file, const FlowLogic *logic) {
     put_extent(file, ", window: ", logic, logic->window);
     put_extent(file, ", slide: ", logic, logic->slide);
     put_stated(file, ", keys: ", logic->keys, "");
+    put_stated(file, ", hottest_key: ", logic->hottest_key, "");
     put_stated(file, ", fields: ", logic->fields, "");
 }
 
@@ -152,8 +153,30 @@ static void put_machines(FILE *file, const Flow *flow) {
         put_stated(file, ", slots: ", machine->slots, "");
         put_stated(file, ", memory: ", machine->memory_bytes, "B");
         put_stated(file, ", ghz: ", machine->clock_ghz, "");
+        put_stated(file, ", link: ", machine->link_bytes_per_s, "B/s");
+        put_time(file, ", delay: ", machine->delay_s > 0 ? machine->delay_s : NAN);
         fputs("}\n", file);
     }
+}
+
+static void put_settings(FILE *file, const Flow *flow) {
+    const QuerySettings *settings = &flow->settings;
+    if (flow->buffer_timeout_s > 0)
+        put_time(file, "\nbuffer_timeout: ", flow->buffer_timeout_s);
+    if (settings->watermark_interval_s > 0)
+        put_time(file, "\nwatermark_interval: ", settings->watermark_interval_s);
+    if (settings->checkpoint_interval_s > 0)
+        put_time(file, "\ncheckpoint_interval: ", settings->checkpoint_interval_s);
+    if (settings->has_state_on_disk)
+        fprintf(file, "\nstate_backend: %s", state_backend_names[true]);
+    put_if(file, flow_is_sql(flow), "\nsql: true");
+}
+
+static void put_placement(FILE *file, const Flow *flow) {
+    for (size_t i = 0; i < flow->placement.count; i++)
+        put_text(file, i ? ", " : "placement: [",
+                 flow->machines.items[flow->placement.items[i]].name);
+    put_if(file, flow->placement.count > 0, "]\n");
 }
 
 static void put_runs(FILE *file, const Flow *flow) {
@@ -182,8 +205,7 @@ static bool put_flow(FlowWriter *writer, Error *error) {
     put_text(file, "\nname: ", flow->name);
     if (flow->buffer_records > 0)
         put_number(file, "\nbuffer: ", flow->buffer_records, "");
-    if (flow->buffer_timeout_s > 0)
-        put_time(file, "\nbuffer_timeout: ", flow->buffer_timeout_s);
+    put_settings(file, flow);
     if (flow->network_bytes_per_s > 0)
         put_number(file, "\nnetwork: ", flow->network_bytes_per_s, "B/s");
     if (flow->sending != SENDING_INLINE)
@@ -192,6 +214,7 @@ static bool put_flow(FlowWriter *writer, Error *error) {
     for (uint32_t i = 0; i < flow->operators.count; i++)
         put_operator(writer, i);
     put_machines(file, flow);
+    put_placement(file, flow);
     put_runs(file, flow);
     return true;
 }

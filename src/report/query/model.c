@@ -27,8 +27,26 @@ void campaign_write_json(JsonWriter *json, const void *content) {
     json_integer(json, "failed", summary->failed);
 }
 
+static void write_adaptation(Page *page, const TrainingSummary *summary) {
+    const char *basis = summary->runs ? arena_printf(&page->scratch, "%zu run%s", summary->runs,
+                                                     plural(summary->runs))
+                                      : "the history";
+    page_paragraph(page, TONE_STRONG, "Adapted the model to %s, and saved %s.", basis,
+                   summary->path);
+    page_paragraph(
+        page, TONE_PLAIN, "The engine's own work now takes %.2f times as long%s.",
+        summary->work_factor,
+        summary->runs ? arena_printf(&page->scratch, ", and no latency is under %s",
+                                     seconds_text(summary->facts.costs.of[COST_LEAST_LATENCY]).text)
+                      : "");
+}
+
 void training_write_text(Page *page, const void *content) {
     const TrainingSummary *summary = content;
+    if (summary->is_adapted) {
+        write_adaptation(page, summary);
+        return;
+    }
     page_paragraph(page, TONE_STRONG, "Trained on %zu runs of %zu queries, and saved %s.",
                    summary->runs, summary->queries, summary->path);
     page_paragraph(page, TONE_PLAIN,
@@ -49,6 +67,8 @@ void training_write_json(JsonWriter *json, const void *content) {
     json_integer(json, "runs", (int64_t)summary->runs);
     json_integer(json, "queries", (int64_t)summary->queries);
     json_integer(json, "held_out_runs", (int64_t)summary->held_out_runs);
+    json_boolean(json, "adapted", summary->is_adapted);
+    json_number(json, "work_factor", summary->work_factor);
     json_open_array(json, "epochs");
     for (int i = 0; i < MEMBER_COUNT; i++)
         json_integer(json, NULL, summary->epochs[i]);

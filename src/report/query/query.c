@@ -1,5 +1,6 @@
 #include "report/query/query.h"
 
+#include "base/listing.h"
 #include "base/units.h"
 #include "report/stream/stream.h"
 
@@ -8,9 +9,9 @@ static bool keeps_up(const QueryCase *one) {
 }
 
 static const char *method_of(const QueryCase *one) {
-    return one->query.is_measured            ? "true-rates"
-           : one->prediction.extents_outside ? "analytic"
-                                             : "learned";
+    return one->query.is_measured       ? "true-rates"
+           : one->prediction.is_learned ? "learned"
+                                        : "analytic";
 }
 
 static const char *bottleneck_kind(const QueryCase *one) {
@@ -64,9 +65,12 @@ static const char *basis_text(const QueryCase *one) {
     if (one->query.is_measured)
         return "The capacity is from the job's measurements, and the latency from the analytic "
                "model.";
+    if (!one->prediction.is_learned)
+        return "The answer is the analytic model's, with wider ranges for runs unlike those that "
+               "it has seen.";
     return one->prediction.extents_outside
-               ? "The answer is the analytic model's, with wider ranges for runs unlike those that "
-                 "it has seen."
+               ? "The answer is the learned model's, with wider ranges for a cluster larger than "
+                 "those that it has seen."
                : "The answer is the learned model's. Its ranges hold 9 runs in 10 on hardware like "
                  "that of its training, if the costs are as stated.";
 }
@@ -232,6 +236,17 @@ static void write_obstacle(Page *page, const QuerySizing *sizing) {
                        op->parallelism, plural(op->parallelism));
 }
 
+static void write_placement(Page *page, const QuerySizing *sizing) {
+    const Query *query = &sizing->chosen.query;
+    Listing names = {.most = query->machines.count};
+    for (size_t i = query->machines.count; i--;)
+        listing_add(&page->scratch, &names, "\"%s\"", query->machines.items[i].name);
+    page_paragraph(page, TONE_STRONG,
+                   "Give it %ss only on %s. The other machine%s would hold it back.",
+                   query->vocabulary->worker, listing_text(&page->scratch, names),
+                   plural(sizing->machines_left_out));
+}
+
 void query_sizing_write_text(Page *page, const void *content) {
     const QuerySizing *sizing = content;
     const QueryCase *one = &sizing->chosen;
@@ -258,6 +273,8 @@ void query_sizing_write_text(Page *page, const void *content) {
                        page->has_caveat ? "On %s, %s may keep up with %s with a latency of %s%s."
                                         : "On %s, run %s to sustain %s with a latency of %s%s.",
                        cluster, size, rate.text, latency_text(scratch, one), proviso_text(query));
+    if (sizing->machines_left_out)
+        write_placement(page, sizing);
     write_limit(page, one);
     if (!objective_sustains_rate(&sizing->objective, query, &one->prediction))
         write_obstacle(page, sizing);
@@ -275,6 +292,10 @@ void query_sizing_write_json(JsonWriter *json, const void *content) {
     write_case_json(json, one, sizing->busy_cores);
     json_integer(json, "instances", query_instances(&one->query));
     json_integer(json, "slots", query_slots(&one->query));
+    json_open_array(json, "machines_used");
+    for (size_t i = one->query.machines.count; i--;)
+        json_string(json, NULL, one->query.machines.items[i].name);
+    json_close_array(json);
     json_members(json, sizing->deployment.json);
     write_operators_json(json, one, sizing->given);
 }

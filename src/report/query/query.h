@@ -20,6 +20,7 @@ typedef struct {
     QueryCase chosen;
     const uint32_t *given; /* each operator's parallelism before */
     double busy_cores;     /* with ample cores: those that the measured answer gives */
+    size_t machines_left_out;
     Objective objective;
     Deployment deployment;
 } QuerySizing;

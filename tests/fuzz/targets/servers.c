@@ -18,6 +18,7 @@ static bool run_query(Trial *trial, const char *url, Slice flow_file) {
     QueryCluster cluster = {path, url, .options = &(ReadOptions){0}, .stop = &trial->options->stop};
     void *session = NULL;
     Query query;
+    uint32_t placement[64];
     if (job && !job->flow)
         error_set(error, "is no flow");
     if (job && job->flow) {
@@ -26,8 +27,8 @@ static bool run_query(Trial *trial, const char *url, Slice flow_file) {
     }
     bool ran = session && query_of_flow(arena, job->flow, &flink_vocabulary, &query, error) &&
                runner->check(&query, error) &&
-               (query_slots(&query) <= 64 || error_set(error, "needs too many slots")) &&
-               runner->run(session, &query, &(QueryRun){.length_s = 1}, error) == QUERY_RAN;
+               (query_slots(&query) <= COUNT_OF(placement) || error_set(error, "needs too many slots")) &&
+               runner->run(session, &query, &(QueryRun){.length_s = 1}, placement, error) == QUERY_RAN;
     if (session)
         runner->close(session);
     weir_job_free(job);

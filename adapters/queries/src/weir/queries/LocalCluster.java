@@ -45,6 +45,7 @@ public final class LocalCluster {
     }
     configuration.setString("io.tmp.dirs", folder.toString());
     configuration.setString("web.tmpdir", folder.toString());
+    configuration.setString("execution.checkpointing.dir", folder.toUri().toString());
     System.setProperty("java.io.tmpdir", folder.toString());
     int status = 0;
     try {

@@ -5,7 +5,6 @@ import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.util.Collector;
 
 /** The functions of the operators that have no window. */
@@ -44,28 +43,39 @@ final class Operators {
     }
   }
 
-  /** Takes one number, and then emits for the whole run, each record no sooner than it is due. */
+  /**
+   * Emits each record no sooner than it is due. Each number that it takes stands for a slice of the
+   * run, and between two slices Flink can take a checkpoint.
+   */
   static final class Source extends Metered<Long> {
+    static final long SLICE_NS = 5_000_000;
     private static final long serialVersionUID = 1;
-    private static final long PAUSE_NS = 5_000_000;
+
+    private final double gapNs;
+    private long sliceEndNs;
+    private long next;
 
     Source(Step step, RunClock clock) {
       super(step, clock);
+      gapNs = 1e9 / step.number("rate");
+    }
+
+    @Override
+    public void open(OpenContext context) throws Exception {
+      super.open(context);
+      next = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
     }
 
     @Override
     public void flatMap(Long turn, Collector<Event> output) throws Exception {
-      double gapNs = 1e9 / step.number("rate");
+      sliceEndNs += SLICE_NS;
       long nowNs = clock.nowNs();
-      for (long next = turn; nowNs < clock.lengthNs && !Thread.currentThread().isInterrupted(); ) {
-        long dueNs = (long) (next * gapNs);
-        if (dueNs > nowNs && dueNs > (nowNs = clock.nowNs())) {
-          LockSupport.parkNanos(Math.max(PAUSE_NS, Math.min(dueNs, clock.lengthNs) - nowNs));
-        } else {
-          nowNs = intake.take();
-          outlet.pass(dueNs, nowNs, output);
-          next += step.parallelism;
-        }
+      for (; nowNs < sliceEndNs && !Thread.currentThread().isInterrupted(); nowNs = clock.nowNs()) {
+        LockSupport.parkNanos(sliceEndNs - nowNs);
+      }
+      for (; next * gapNs < sliceEndNs && nowNs < clock.lengthNs; next += step.parallelism) {
+        nowNs = intake.take();
+        outlet.pass((long) (next * gapNs), next, nowNs, output);
       }
     }
   }
@@ -74,13 +84,20 @@ final class Operators {
   static final class Stateless extends Metered<Event> {
     private static final long serialVersionUID = 1;
 
+    private final boolean filters;
+
     Stateless(Step step, RunClock clock) {
       super(step, clock);
+      filters = step.is("kind", "filter") && step.number("selectivity") <= 1;
     }
 
     @Override
     public void flatMap(Event event, Collector<Event> output) throws Exception {
-      outlet.pass(event.dueNs, intake.take(), output);
+      if (filters) {
+        outlet.filter(event, intake.take(), output);
+      } else {
+        outlet.pass(event.dueNs, Fields.digest(event), intake.take(), output);
+      }
     }
   }
 
@@ -88,7 +105,7 @@ final class Operators {
   static final class RunningSum extends Metered<Event> {
     private static final long serialVersionUID = 1;
 
-    private transient ValueState<Long> sum;
+    private transient ValueState<Event> sum;
 
     RunningSum(Step step, RunClock clock) {
       super(step, clock);
@@ -97,14 +114,18 @@ final class Operators {
     @Override
     public void open(OpenContext context) throws Exception {
       super.open(context);
-      sum = getRuntimeContext().getState(new ValueStateDescriptor<>("sum", Types.LONG));
+      sum = getRuntimeContext().getState(new ValueStateDescriptor<>("sum", QueryJob.EVENTS));
     }
 
     @Override
     public void flatMap(Event event, Collector<Event> output) throws Exception {
-      Long before = sum.value();
-      sum.update(event.dice + (before == null ? 0 : before));
-      outlet.pass(event.dueNs, intake.take(), output);
+      long nowNs = intake.take();
+      if (nowNs < clock.lengthNs) {
+        Event before = sum.value();
+        Event after = before == null ? event : Fields.combined(before, event);
+        sum.update(after);
+        outlet.pass(event.dueNs, after.numbers[0], nowNs, output);
+      }
     }
   }
 
@@ -127,12 +148,12 @@ final class Operators {
     void report() {}
   }
 
-  /** Adds up the latency of what comes in the second half of the run. */
+  /** Adds up the latency of what comes in each of the last two quarters of the run. */
   static final class Sink extends Metered<Event> {
     private static final long serialVersionUID = 1;
 
-    private long results;
-    private long latencyUs;
+    private final Counts results = new Counts(0, 0);
+    private final Counts latencyUs = new Counts(0, 0);
 
     Sink(Step step, RunClock clock) {
       super(step, clock);
@@ -142,15 +163,16 @@ final class Operators {
     public void flatMap(Event event, Collector<Event> output) throws Exception {
       long nowNs = intake.take();
       if (nowNs >= clock.lengthNs / 2 && nowNs < clock.lengthNs) {
-        results++;
-        latencyUs += (nowNs - event.dueNs) / 1000;
+        int quarter = nowNs < clock.lengthNs / 4 * 3 ? 0 : 1;
+        results.values[quarter]++;
+        latencyUs.values[quarter] += (nowNs - event.dueNs) / 1000;
       }
     }
 
     @Override
     void report() {
-      getRuntimeContext().addAccumulator("results " + step.index, new Counts(results));
-      getRuntimeContext().addAccumulator("latency_us " + step.index, new Counts(latencyUs));
+      getRuntimeContext().addAccumulator("results " + step.index, results);
+      getRuntimeContext().addAccumulator("latency_us " + step.index, latencyUs);
     }
   }
 }

@@ -11,8 +11,7 @@ final class Outlet {
   private final RunClock clock;
   private final SplittableRandom random;
   private final double selectivity;
-  private final long[] numbers;
-  private final String text;
+  private final Fields fields;
   private final Step[] readers;
   private final Counts[] sent;
   private long emittedInSecondHalf;
@@ -24,8 +23,7 @@ final class Outlet {
         new SplittableRandom(
             (long) step.index << Integer.SIZE | context.getTaskInfo().getIndexOfThisSubtask());
     selectivity = step.number("selectivity");
-    numbers = random.longs((long) step.number("fields")).toArray();
-    text = "x".repeat((int) Math.max(step.number("bytes") - Long.BYTES * numbers.length, 0));
+    fields = new Fields(step);
     readers = step.readers.toArray(new Step[0]);
     sent = new Counts[readers.length];
     for (int i = 0; i < readers.length; i++) {
@@ -34,24 +32,31 @@ final class Outlet {
   }
 
   /** Emits as many records as the selectivity says, on average. */
-  void pass(long dueNs, long nowNs, Collector<Event> output) {
+  void pass(long dueNs, long digest, long nowNs, Collector<Event> output) {
     for (int left = (int) (selectivity + random.nextDouble()); left > 0; left--) {
-      emit(dueNs, nowNs, output);
+      emit(dueNs, digest + left, nowNs, output);
     }
   }
 
-  void emit(long dueNs, long nowNs, Collector<Event> output) {
+  /** Passes the record itself on, or drops it. */
+  void filter(Event event, long nowNs, Collector<Event> output) {
+    if (((Fields.digest(event) + random.nextInt()) & 0xffffff) < selectivity * 0x1p24) {
+      send(event, nowNs, output);
+    }
+  }
+
+  void emit(long dueNs, long digest, long nowNs, Collector<Event> output) {
+    send(fields.derived(dueNs, digest), nowNs, output);
+  }
+
+  private void send(Event event, long nowNs, Collector<Event> output) {
     int tick = clock.tickAt(nowNs);
     if (tick == RunClock.TICKS) {
       return;
     }
     emittedInSecondHalf += tick >= RunClock.TICKS / 2 ? 1 : 0;
-    Event event = new Event();
-    event.dueNs = dueNs;
     event.dice = random.nextInt() >>> 1;
     event.sender = step.index;
-    event.numbers = numbers;
-    event.text = text;
     for (int i = 0; i < readers.length; i++) {
       sent[i].values[laneOf(event, readers[i]) * RunClock.TICKS + tick]++;
     }
@@ -68,7 +73,7 @@ final class Outlet {
   private static int laneOf(Event event, Step reader) {
     return reader.isKeyed
         ? KeyGroupRangeAssignment.assignKeyToParallelOperator(
-            event.dice % reader.keys, reader.keyGroups(), reader.parallelism)
+            reader.keyOf(event), reader.keyGroups(), reader.parallelism)
         : 0;
   }
 }

@@ -19,14 +19,21 @@ final class RunClock implements Serializable {
   private static final long LEAD_NS = 15_000_000;
 
   final long lengthNs;
+  final boolean hasEventTime;
   private final int instances;
   private transient GlobalAggregateManager jobManager;
   private transient boolean hasStarted;
   private transient long startNs;
 
-  RunClock(long lengthNs, int instances) {
+  RunClock(long lengthNs, boolean hasEventTime, int instances) {
     this.lengthNs = lengthNs;
+    this.hasEventTime = hasEventTime;
     this.instances = instances;
+  }
+
+  /** Event time does not start on a window's edge, as that of a real stream does not. */
+  static long timestampOf(long timeNs) {
+    return 1_700_000_012_347L + timeNs / 1_000_000;
   }
 
   void open(RuntimeContext context, boolean answersRollCall) throws IOException {

@@ -5,7 +5,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 
-/** One operator of the query, from an argument such as "kind=filter,inputs=0,parallelism=2". */
+/**
+ * One operator of the query, from an argument such as "kind=filter,inputs=0,parallelism=2". The
+ * settings of the whole query take the same form.
+ */
 final class Step implements Serializable {
   static final int KEY_GROUPS = 128;
   private static final long serialVersionUID = 1;
@@ -14,6 +17,7 @@ final class Step implements Serializable {
   final int parallelism;
   final int keys;
   final boolean isKeyed;
+  final long hotDice; // A record with a lower roll has the hottest key.
   final ArrayList<Step> readers = new ArrayList<>();
   private final HashMap<String, String> values = new HashMap<>();
 
@@ -26,6 +30,15 @@ final class Step implements Serializable {
     this.parallelism = (int) number("parallelism");
     this.keys = (int) number("keys");
     this.isKeyed = is("partitioning", "hash");
+    this.hotDice = Math.round(number("hottest_key") * 0x1p31);
+  }
+
+  int keyOf(Event event) {
+    return event.dice < hotDice ? 0 : event.dice % keys;
+  }
+
+  int textLength() {
+    return (int) Math.max(number("bytes") - Long.BYTES * number("fields"), 0);
   }
 
   String text(String key) {

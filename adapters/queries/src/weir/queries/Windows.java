@@ -2,13 +2,15 @@ package weir.queries;
 
 import java.time.Duration;
 import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.api.common.functions.ReduceFunction;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.datastream.WindowedStream;
 import org.apache.flink.streaming.api.functions.windowing.RichWindowFunction;
+import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.assigners.SlidingProcessingTimeWindows;
+import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingProcessingTimeWindows;
+import org.apache.flink.streaming.api.windowing.assigners.WindowAssigner;
 import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 import org.apache.flink.streaming.api.windowing.windows.Window;
 import org.apache.flink.util.Collector;
@@ -26,29 +28,28 @@ final class Windows {
           size == slide ? input.countWindow(size) : input.countWindow(size, slide), step, clock);
     }
     return finish(
-        input.window(
-            size == slide
-                ? TumblingProcessingTimeWindows.of(Duration.ofMillis(size))
-                : SlidingProcessingTimeWindows.of(
-                    Duration.ofMillis(size), Duration.ofMillis(slide))),
+        input.window(assigner(Duration.ofMillis(size), Duration.ofMillis(slide), clock)),
         step,
         clock);
+  }
+
+  private static WindowAssigner<Object, TimeWindow> assigner(
+      Duration size, Duration slide, RunClock clock) {
+    if (clock.hasEventTime) {
+      return size.equals(slide)
+          ? TumblingEventTimeWindows.of(size)
+          : SlidingEventTimeWindows.of(size, slide);
+    }
+    return size.equals(slide)
+        ? TumblingProcessingTimeWindows.of(size)
+        : SlidingProcessingTimeWindows.of(size, slide);
   }
 
   private static <W extends Window> SingleOutputStreamOperator<Event> finish(
       WindowedStream<Event, Integer, W> windows, Step step, RunClock clock) {
     return step.is("kind", "join")
         ? windows.apply(new Firing<>(step, clock), QueryJob.EVENTS)
-        : windows.reduce(new Oldest(), new Firing<>(step, clock), QueryJob.EVENTS);
-  }
-
-  private static final class Oldest implements ReduceFunction<Event> {
-    private static final long serialVersionUID = 1;
-
-    @Override
-    public Event reduce(Event one, Event other) {
-      return one.dueNs <= other.dueNs ? one : other;
-    }
+        : windows.reduce(Fields::combined, new Firing<>(step, clock), QueryJob.EVENTS);
   }
 
   /** A join pairs the two sides of a key's window, as DataStream.join does. */
@@ -81,13 +82,17 @@ final class Windows {
     public void apply(Integer key, W window, Iterable<Event> events, Collector<Event> output)
         throws Exception {
       long nowNs = clock.nowNs();
-      if (window instanceof TimeWindow && nowNs >= clock.lengthNs / 2 && nowNs < clock.lengthNs) {
+      if (nowNs >= clock.lengthNs) {
+        return;
+      }
+      if (window instanceof TimeWindow && nowNs >= clock.lengthNs / 2) {
+        long nowMs = clock.hasEventTime ? RunClock.timestampOf(nowNs) : System.currentTimeMillis();
         firings++;
-        lateMs += System.currentTimeMillis() - window.maxTimestamp();
+        lateMs += nowMs - window.maxTimestamp();
       }
       for (Event one : events) {
         if (!joins) {
-          outlet.emit(one.dueNs, nowNs, output);
+          outlet.emit(one.dueNs, Fields.digest(one), nowNs, output);
         } else if (one.sender == left) {
           pair(one, events, output);
         }
@@ -97,7 +102,8 @@ final class Windows {
     private void pair(Event one, Iterable<Event> events, Collector<Event> output) throws Exception {
       for (Event other : events) {
         if (other.sender != left) {
-          outlet.emit(Math.min(one.dueNs, other.dueNs), clock.nowNs(), output);
+          long digest = Fields.digest(one) + Fields.digest(other);
+          outlet.emit(Math.min(one.dueNs, other.dueNs), digest, clock.nowNs(), output);
         }
       }
     }
