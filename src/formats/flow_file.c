@@ -266,9 +266,13 @@ static bool read_operator(FlowFileReader *reader, const YamlNode *node, Operator
         !check_source(reader, map) ||
         !read_logic(document, &map->logic, item_count(map->inputs), &map->op.logic))
         return false;
-    if (map->op.logic.hottest_key > 1)
-        return document_fail(document, document_member(node, "hottest_key"),
-                             "hottest_key: is a share of the records, so at most 100%%");
+    const FlowLogic *logic = &map->op.logic;
+    bool is_keyed = logic->partitioning ? logic->partitioning == PARTITIONING_HASH
+                                        : logic->kind == KIND_AGGREGATE || logic->kind == KIND_JOIN;
+    if (logic->hottest_key > (is_keyed ? 1 : 0))
+        return document_fail(document, document_member(node, "hottest_key"), "hottest_key: %s",
+                             is_keyed ? "is a share of the records, so at most 100%"
+                                      : "needs partitioning: hash");
     *op = map->op;
     return !map->machine ||
            resolve(reader, &reader->machine_names, map->machine, "machine", &op->machine);
@@ -359,10 +363,24 @@ static bool check_placement(FlowFileReader *reader, const YamlNode *machines) {
     return true;
 }
 
+/* One that can have only a single instance stands apart. */
+static void tie_for_sql(Flow *flow) {
+    FlowOperator *ops = flow->operators.items, *end = ops + flow->operators.count;
+    uint32_t most = 1;
+    for (const FlowOperator *op = ops; op < end; op++)
+        most = MAX(most, op->parallelism);
+    for (FlowOperator *op = ops; op < end; op++) {
+        if (op->max_parallelism == 1)
+            continue;
+        op->logic.scales_with = SCALES_WITH_ALL;
+        op->parallelism = op->parallelism == 1 ? most : op->parallelism;
+    }
+}
+
 static bool read_query_keys(FlowFileReader *reader, const FlowMap *top) {
     Flow *flow = reader->flow;
-    for (size_t i = 0; top->is_sql && i < flow->operators.count; i++)
-        flow->operators.items[i].logic.scales_with = SCALES_WITH_ALL;
+    if (top->is_sql)
+        tie_for_sql(flow);
     for (size_t i = 0; i < list_length(top->placement); i++) {
         uint32_t machine = NO_ID;
         if (!resolve(reader, &reader->machine_names, item_at(top->placement, i), "machine",

@@ -70,6 +70,7 @@ refuse 's/kind: source/kind: sauce/' 'flow:4:'
 refuse 's/}$//' 'is not one JSON object'
 expect_error 1 "is not a run as weir model collect writes it" model train <(echo '{}') -o "$model"
 expect_error 1 "at least 5 different queries" model train <(head -n 3 "$runs") -o "$model"
+expect_error 2 "leaves no run" model train <(head -n 1 "$runs") --from shipped --hold-out 100% -o "$model"
 expect_error 1 "holds no run" model eval <(echo)
 head -c 5000 "$model" >"$scratch/short"
 expect_error 1 "short: is damaged" predict examples/flows/fraud.yaml --model "$scratch/short"

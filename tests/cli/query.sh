@@ -16,7 +16,7 @@ expect_json '.predictions[0] | (.throughput | near(2500; 300)) and .latency_s ==
 expect_text "falls behind 5,000/s" predict $fraud --cores 2
 expect_json "[.predictions[].method] == [\"learned\", \"learned\"] and $(warns 'cores: 64 .it saw at most 3')" \
     predict $fraud --cores 2,64 --parallelism score=6
-expect_json ".predictions[0].total_cores == 24 and $(warns 'spread evenly over the 3 TaskManagers')" \
+expect_json ".predictions[0].total_cores == 24 and $(warns 'spread evenly over the TaskManagers')" \
     predict $fraud --machines 3 --cores 8
 
 # The capacity does not depend on the rate that it is asked at, though the load is not in step with it.
@@ -58,11 +58,30 @@ for weak in 'speed: 0.1' 'link: 1Mbit/s'; do
     expect_json '(.machines_used | sort) == ["a", "b"] and .meets_target' size "$flow"
 done
 expect_text 'Give it TaskManagers only on' size "$flow"
+hosts 'speed: 0.2' && sed -i 's/c, cores: 2/c, cores: 64/' "$flow"
+expect_json '(.machines_used | sort) == ["a", "b"]' size "$flow"
+hosts 'link: 1Mbit/s'
 echo 'placement: [a, c, c, c]' >>"$flow"
 expect_json '.predictions[0].bottleneck_kind == "network"' predict "$flow" --parallelism m=4
 expect_error 1 "its placement lists 4 slots, and it needs 5" predict "$flow" --parallelism m=5
 sed -i 's/c, c, c/a, b, b/' "$flow"
 expect_json '.predictions[0].throughput == 20000' predict "$flow" --parallelism m=4
+
+# Neither a machine without a slot nor its delay counts, and each takes no more slots than it has.
+hosts 'delay: 500ms' && echo 'placement: [a, a, b, b]' >>"$flow"
+expect_json '.predictions[0].latency_s < 0.1' predict "$flow" --parallelism m=4
+hosts 'slots: 1' && sed -i 's/cores: 2}/cores: 8, slots: 8}/g' "$flow"
+expect_json '.predictions[0].throughput == 90000' predict "$flow" --parallelism m=17 --rate 90k
+echo 'placement: [c, c]' >>"$flow"
+expect_error 1 'gives "c" more than its 1 slots' predict "$flow"
+
+# A hot key holds back one instance, unless SQL sums it before the shuffle. A long window is no doubt.
+printf '%s\n' 'operators:' '- {name: s, kind: source, rate: 20M/s}' '- {name: k, inputs: a, kind: sink}' \
+    '- {name: a, kind: aggregate, inputs: s, window: 600s, keys: 5000, hottest_key: 60%}' >"$flow"
+expect_status 3 size "$flow" --cores 128
+grep -q 'The hottest key of "a"' "$scratch/out" || fail "the hot key is not named: $(cat "$scratch/out")"
+echo 'sql: true' >>"$flow"
+expect_json '.low_s > 590 and .high_s < 610' size "$flow" --cores 128
 
 # A plan tells no costs or selectivities, so its size is often only the least that could do.
 expect_unsure_size() {
@@ -87,6 +106,8 @@ plan=tests/fixtures/flink/compiled-plan.json
 expect_text 'kind: aggregate, partitioning: hash, window: 60s, slide: 10s, fields: 2' show $plan --flow
 expect_json '[.operators[].recommended] | .[3:] == [1, 1] and (.[:3] | unique | length == 1 and .[0] > 1)' \
     size $plan --rate 2M --cores 64
+"$weir" show $plan --flow >"$flow"
+expect_json '[.operators[].recommended] | .[3:] == [1, 1] and .[0] > 1' size "$flow" --rate 2M --cores 64
 expect_json '[.predictions[0].operators[].parallelism] == [8, 8, 8, 1, 1]' predict $plan --parallelism Calc=8
 expect_json '.flink_setting == "parallelism.default: 3" and [.operators[].recommended] == [3, 3, 3, 1, 1]' \
     size $plan --rate 10 --cores 64 --min Calc=3
@@ -113,6 +134,7 @@ refuse 'kind: aggregate, window: 0.5' 'a whole number of records'
 refuse 'kind: map, selectivity: 1e200' 'above the limit of 1e12'
 refuse 'kind: map, parallelism: 40000' "above Flink's limit of 32768"
 refuse 'kind: aggregate, hottest_key: 120%' 'hottest_key: is a share of the records'
+refuse 'kind: map, hottest_key: 20%' 'hottest_key: needs partitioning: hash'
 refuse 'kind: map, blocking: true' 'blocks until its input ends'
 expect_error 2 '--objective: "speed" is not' size $fraud --objective speed
 expect_error 2 'not for a query' size $fraud --deadline 1s

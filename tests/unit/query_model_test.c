@@ -191,6 +191,27 @@ static void test_a_window_that_fires_late_and_seldom_falls_behind(void **state) 
     arena_free(&arena);
 }
 
+/* On one core, one source keeps up and the other gets a fifth through, with as much CPU time. All
+ * of both would take 1 + 5 times that, where 2 are to be had. */
+static void test_a_starved_source_is_not_taken_for_the_capacity(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Query query = query_of_text(&arena, "machines: [{name: m, cores: 1}]\noperators:\n"
+                                        "- {name: a, kind: source, rate: 128k/s, cost: 5us}\n"
+                                        "- {name: b, kind: source, rate: 128k/s, cost: 5us}\n");
+    RunCounts *counts = run_counts_new(&arena, &query, 1);
+    for (int tick = 0; tick < RUN_TICKS; tick++) {
+        counts[0].taken[tick] = 1000;
+        counts[1].taken[tick] = 200;
+    }
+    counts[0].cpu_ns = counts[1].cpu_ns = 5e8;
+    counts[0].results[0] = counts[0].latency_sum_us[0] = 1;
+    QueryRun run = {.length_s = 1};
+    assert_true(label_run(&arena, &query, counts, &run, &(Error){0}));
+    assert_near(run.throughput_per_s / 256000, 1.0 / 3, 1e-9);
+    arena_free(&arena);
+}
+
 static void test_a_run_is_steady_if_its_last_quarters_agree(void **state) {
     (void)state;
     Arena arena = {0};
@@ -282,6 +303,7 @@ int main(void) {
         cmocka_unit_test(test_a_small_shortfall_is_no_overload_where_all_runs_have_one),
         cmocka_unit_test(test_a_backlog_tells_the_throughput_before_the_source_feels_it),
         cmocka_unit_test(test_a_window_that_fires_late_and_seldom_falls_behind),
+        cmocka_unit_test(test_a_starved_source_is_not_taken_for_the_capacity),
         cmocka_unit_test(test_a_run_is_steady_if_its_last_quarters_agree),
         cmocka_unit_test(test_a_placement_decides_what_crosses_a_link_and_loads_a_host),
         cmocka_unit_test(test_a_third_of_any_campaign_is_overloaded),

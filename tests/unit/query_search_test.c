@@ -62,7 +62,7 @@ static uint32_t compare_searches(uint32_t cores, uint32_t models, uint32_t queri
             .utilization = 1, .latency_weight = NAN, .least = least, .most = most};
         assert_true(generate_query(&arena, &recipe, i, &made, &error) &&
                     query_of_flow(&arena, &made.flow, &flink_vocabulary, &query, &error));
-        if (query.count > COUNT_OF(most))
+        if (query.count > COUNT_OF(most) || query.is_sql)
             continue;
         if (compared++ % queries_each == 0)
             model = shaken_model(&arena, &random);

@@ -26,18 +26,18 @@ const char *const engine_cost_names[COST_COUNT] = {
     "sql_state_share"};
 
 const EngineCosts usual_costs = {{
-    [COST_SOURCE] = 0.1e-6,        [COST_CALL] = 0.1e-6,         [COST_CHAIN_FIELD] = 0.002e-6,
-    [COST_SHIP] = 0.15e-6,         [COST_SHIP_FIELD] = 0.005e-6, [COST_SHIP_BYTE] = 0.002e-6,
-    [COST_BUFFER] = 20e-6,         [COST_REMOTE_BUFFER] = 60e-6, [COST_REMOTE_BYTE] = 0.001e-6,
-    [COST_WAKE] = 20e-6,           [COST_STATE] = 0.2e-6,        [COST_WINDOW] = 0.2e-6,
-    [COST_FIRING] = 1e-6,          [COST_RESULT] = 0.1e-6,       [COST_OTHER_SHARE] = 0.1,
-    [COST_TIME_SLICE] = 1e-3,      [COST_BUFFER_SHARE] = 1,      [COST_BURST_SHARE] = 0.5,
-    [COST_LEAST_LATENCY] = 3e-3,   [COST_FIELD] = 0.002e-6,      [COST_BYTE] = 0.0005e-6,
-    [COST_STATE_FIELD] = 0.003e-6, [COST_STATE_MISS] = 0.1e-6,   [COST_KEPT_BYTE] = 0.001e-6,
-    [COST_IDLE_CORES] = 0.005,     [COST_LINK_SHARE] = 0.05,     [COST_TIMESTAMP] = 0.05e-6,
-    [COST_WATERMARK_SHARE] = 0.5,  [COST_DISK_STATE] = 3e-6,     [COST_DISK_BYTE] = 0.005e-6,
-    [COST_DISK_FIRING] = 10e-6,    [COST_CHECKPOINT] = 1e-3,     [COST_CHECKPOINT_ENTRY] = 0.5e-6,
-    [COST_SQL_SHARE] = 1,          [COST_SQL_FIELD] = 0.03e-6,   [COST_SQL_STATE_SHARE] = 1,
+    [COST_SOURCE] = 0.1e-6,       [COST_CALL] = 0.1e-6,         [COST_CHAIN_FIELD] = 0.002e-6,
+    [COST_SHIP] = 0.15e-6,        [COST_SHIP_FIELD] = 0.005e-6, [COST_SHIP_BYTE] = 0.002e-6,
+    [COST_BUFFER] = 20e-6,        [COST_REMOTE_BUFFER] = 20e-6, [COST_REMOTE_BYTE] = 0.001e-6,
+    [COST_WAKE] = 20e-6,          [COST_STATE] = 0.2e-6,        [COST_WINDOW] = 0.1e-6,
+    [COST_FIRING] = 1e-6,         [COST_RESULT] = 0.1e-6,       [COST_OTHER_SHARE] = 0.1,
+    [COST_TIME_SLICE] = 0.3e-3,   [COST_BUFFER_SHARE] = 1,      [COST_BURST_SHARE] = 0.35,
+    [COST_LEAST_LATENCY] = 3e-3,  [COST_FIELD] = 0.002e-6,      [COST_BYTE] = 0.0005e-6,
+    [COST_STATE_FIELD] = 0.02e-6, [COST_STATE_MISS] = 0.3e-6,   [COST_KEPT_BYTE] = 0.001e-6,
+    [COST_IDLE_CORES] = 0.005,    [COST_LINK_SHARE] = 0.1,      [COST_TIMESTAMP] = 0.25e-6,
+    [COST_WATERMARK_SHARE] = 0.7, [COST_DISK_STATE] = 4e-6,     [COST_DISK_BYTE] = 0.005e-6,
+    [COST_DISK_FIRING] = 10e-6,   [COST_CHECKPOINT] = 1e-3,     [COST_CHECKPOINT_ENTRY] = 1.5e-6,
+    [COST_SQL_SHARE] = 2,         [COST_SQL_FIELD] = 0.06e-6,   [COST_SQL_STATE_SHARE] = 1,
 }};
 
 typedef struct {
@@ -67,6 +67,11 @@ static double key_imbalance(double keys, double instances, double most_groups) {
     return CLAMP(1 + hypot(by_groups - 1, by_chance - 1), instances / keys, instances);
 }
 
+/* SQL sums a window's records by key before it ships them, one slide at a time. */
+static bool is_summed_early(const Query *query, const QueryOperator *op) {
+    return query->is_sql && op->logic.kind == KIND_AGGREGATE && has_time_window(op);
+}
+
 static void place_in_chain(const Query *query, uint32_t index, OperatorEstimate *all,
                            uint32_t *chains) {
     const QueryOperator *op = &query->operators[index];
@@ -81,11 +86,11 @@ static void place_in_chain(const Query *query, uint32_t index, OperatorEstimate 
     for (uint32_t i = 0; own->partitioning == PARTITIONING_FORWARD && i < op->input_count; i++)
         if (query->operators[op->inputs[i].from].parallelism != op->parallelism)
             own->partitioning = PARTITIONING_REBALANCE;
+    double hot = is_summed_early(query, op) ? 0 : op->logic.hottest_key;
     if (own->partitioning == PARTITIONING_HASH)
-        own->imbalance =
-            op->logic.hottest_key * op->parallelism +
-            (1 - op->logic.hottest_key) * key_imbalance(op->logic.keys, op->parallelism,
-                                                        query->vocabulary->stream.most_parallelism);
+        own->imbalance = hot * op->parallelism +
+                         (1 - hot) * key_imbalance(op->logic.keys, op->parallelism,
+                                                   query->vocabulary->stream.most_parallelism);
     if (own->partitioning == PARTITIONING_FORWARD && op->input_count == 1) {
         const OperatorEstimate *before = &all[op->inputs[0].from];
         own->imbalance = before->imbalance;
@@ -128,11 +133,6 @@ static double firing_cores(const QueryEstimator *estimator, const QueryOperator 
                                 : 0;
 }
 
-/* SQL sums a window's records by key before it ships them, one slide at a time. */
-static bool is_summed_early(const Query *query, const QueryOperator *op) {
-    return query->is_sql && op->logic.kind == KIND_AGGREGATE && has_time_window(op);
-}
-
 static double early_sums_per_s(const Query *query, const QueryOperator *op) {
     double senders = query->operators[op->inputs[0].from].parallelism, slide = op->logic.slide;
     return senders * keys_among(&op->logic, op->in_per_s * slide / senders) / slide;
@@ -153,10 +153,12 @@ static double state_cores(const QueryEstimator *estimator, const QueryOperator *
         !query->settings.has_state_on_disk)
         each_s += cost[COST_KEPT_BYTE] * (op->bytes_in + RECORD_HEADER_BYTES);
     double accesses_per_s = records_taken_per_s(op) * fmax(overlap, 1);
-    if (is_summed_early(query, op))
+    if (is_summed_early(query, op)) {
         accesses_per_s = early_sums_per_s(query, op) + firings_per_s(op) * overlap;
-    else if (op->logic.counts_records)
+        each_s = 0;
+    } else if (op->logic.counts_records) {
         each_s += cost[COST_STATE] * sqrt(overlap);
+    }
     double cores = records_taken_per_s(op) * each_s +
                    accesses_per_s * (access_s + has_time_window(op) * cost[COST_WINDOW]) +
                    firing_cores(estimator, op) + firings_per_s(op) * miss_s;
@@ -216,14 +218,23 @@ static double share_in(const Query *query, const Estimate *estimate, const Query
            op->parallelism;
 }
 
-/* Of the records between two operators that each talk to all, those that change workers. */
-static double remote_share(const QueryEstimator *estimator, const QueryOperator *from,
-                           const QueryOperator *to) {
-    double local = 0;
-    for (uint32_t worker = 0; worker < estimator->workers; worker++)
-        local += share_in(estimator->query, estimator->estimate, from, worker, worker + 1) *
-                 share_in(estimator->query, estimator->estimate, to, worker, worker + 1);
-    return fmax(1 - local, 0);
+typedef struct {
+    double remote;  /* the share of the records that change workers */
+    double delay_s; /* of one that does */
+} Crossing;
+
+/* Between two operators whose instances each talk to all. */
+static Crossing crossing_of(const QueryEstimator *estimator, const QueryOperator *from,
+                            const QueryOperator *to) {
+    const Query *query = estimator->query;
+    double local = 0, delay_s = 0;
+    for (uint32_t worker = 0; worker < estimator->workers; worker++) {
+        double sent = share_in(query, estimator->estimate, from, worker, worker + 1);
+        double taken = share_in(query, estimator->estimate, to, worker, worker + 1);
+        local += sent * taken;
+        delay_s += (sent + taken - 2 * sent * taken) * query->worker_list[worker].delay_s;
+    }
+    return local < 1 - 1e-9 ? (Crossing){1 - local, delay_s / (1 - local)} : (Crossing){0};
 }
 
 /* A buffer leaves when it is full, and whatever is left at each tick of the timeout. */
@@ -247,8 +258,11 @@ static void ship_input(QueryEstimator *estimator, uint32_t index, QueryInput inp
         own->held_s = held_before_s;
         return;
     }
-    if (is_summed_early(query, op))
+    if (is_summed_early(query, op)) {
+        estimator->estimate->operators[input.from].cores +=
+            per_s * cost[COST_STATE] * cost[COST_SQL_STATE_SHARE];
         per_s *= early_sums_per_s(query, op) / op->in_per_s;
+    }
     bool is_pointwise = own->partitioning == PARTITIONING_FORWARD;
     double channels = is_pointwise ? op->parallelism : (double)op->parallelism * from->parallelism;
     double bytes_per_s = per_s * (from->record_bytes + RECORD_HEADER_BYTES);
@@ -269,8 +283,8 @@ static void ship_input(QueryEstimator *estimator, uint32_t index, QueryInput inp
                      FLOATING_BUFFERS * ((double)op->parallelism + from->parallelism);
     own->held_s += input.per_s / op->in_per_s *
                    (held_before_s + cost[COST_BUFFER_SHARE] * buffers * BUFFER_BYTES / bytes_per_s);
-    double remote = is_pointwise ? 0 : remote_share(estimator, from, op);
-    double trip_s = 2 * query->mean_delay_s;
+    Crossing crossing = is_pointwise ? (Crossing){0} : crossing_of(estimator, from, op);
+    double remote = crossing.remote, trip_s = crossing.delay_s;
     own->shipped_per_s += bytes_per_s;
     own->remote += input.per_s / op->in_per_s * remote;
     own->buffering_s += input.per_s / op->in_per_s * remote * trip_s;

@@ -88,13 +88,16 @@ static bool suits(const QueryDraft *draft, const Query *query, const Estimate *e
            is_measurable(draft, query, estimate);
 }
 
-/* False if SQL has no such operator. Its windows slide by a whole part of their length. */
+/* False if the query job cannot say it in SQL. Its windows slide by a whole part of their length.
+ */
 static bool turn_into_sql(Flow *flow) {
+    int joins = 0;
     for (size_t i = 0; i < flow->operators.count; i++) {
         FlowOperator *op = &flow->operators.items[i];
         FlowLogic *logic = &op->logic;
         bool is_keyed = logic->kind == KIND_AGGREGATE || logic->kind == KIND_JOIN;
-        if (is_keyed && (logic->counts_records || !(logic->window > 0)))
+        joins += logic->kind == KIND_JOIN;
+        if (joins > 1 || (is_keyed && (logic->counts_records || !(logic->window > 0))))
             return false;
         logic->scales_with = SCALES_WITH_ALL;
         logic->starts_chain = false;
@@ -208,6 +211,7 @@ bool generate_query(Arena *arena, const Recipe *recipe, uint32_t index, Generate
     for (int count = 0; !is_suited && count < MOST_ATTEMPTS; count++) {
         Arena scratch = {0};
         Random before = draft.random;
+        draft.is_sql &= count < MOST_ATTEMPTS / 5;
         bool made = attempt(&scratch, &draft, &generated->flow, &is_suited, error);
         arena_free(&scratch);
         if (!made)
@@ -215,6 +219,5 @@ bool generate_query(Arena *arena, const Recipe *recipe, uint32_t index, Generate
         if (is_suited)
             draft.random = before;
     }
-    draft.is_sql &= is_suited;
     return attempt(arena, &draft, &generated->flow, &is_suited, error);
 }

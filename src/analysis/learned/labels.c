@@ -55,6 +55,34 @@ static double share_fired(const QueryOperator *op, const RunCounts *counts, doub
     return firing_s > op->logic.slide ? fmax(op->logic.slide / firing_s, share_emitted) : 1;
 }
 
+/* Of the records that it should have taken in the second half. */
+static double progress(const QueryOperator *op, const RunCounts *counts, double length_s) {
+    double taken = 0;
+    for (size_t at = 0; at < (size_t)counts->lanes * RUN_TICKS; at++)
+        taken += at % RUN_TICKS >= RUN_TICKS / 2 ? counts->taken[at] : 0;
+    return CLAMP(taken / (op->in_per_s * length_s / 2), 0.05, 1);
+}
+
+/* Sources that compete do not fall behind alike: one starves while another keeps up. The capacity
+ * is then the share of its work that the full part does. The estimate only says which part that is.
+ */
+static double share_of_work(const Query *query, const Estimate *estimate, const RunCounts *counts,
+                            double length_s) {
+    bool is_shared =
+        fmax(estimate->core_utilization, estimate->network_utilization) >= estimate->utilization;
+    uint32_t full = estimate->operators[estimate->bottleneck].head;
+    double done = 0, due = 0, sources = 0;
+    for (uint32_t i = 0; i < query->count; i++) {
+        sources += !query->operators[i].input_count;
+        if (is_shared ? estimate->operators[i].head != i : i != full)
+            continue;
+        done += counts[i].cpu_ns;
+        due += counts[i].cpu_ns / progress(&query->operators[i], &counts[i], length_s);
+    }
+    bool is_one_branch = !is_shared && query->operators[full].input_count < 2;
+    return sources > 1 && !is_one_branch && due > 0 ? fmin(done / due, KEPT_SHARE - 0.01) : 0;
+}
+
 static bool agree(double one, double other) {
     return one < most_drift * other && other < most_drift * one;
 }
@@ -104,7 +132,8 @@ bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, Quer
     run->is_unsteady = falls_behind(least, 1)
                            ? !has_steady_work(query, counts)
                            : !agree(latency_sum_s[0] / results[0], latency_sum_s[1] / results[1]);
-    run->throughput_per_s = least * query->rate_per_s;
+    run->throughput_per_s =
+        fmax(least, share_of_work(query, &chains, counts, run->length_s)) * query->rate_per_s;
     run->busy_cores = cpu_s > 0 && !query->is_sql ? cpu_s / run->length_s : NAN;
     return true;
 }

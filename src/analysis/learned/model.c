@@ -139,6 +139,17 @@ static Bounded range_around(double value, double scale, const double bounds[2]) 
     return (Bounded){value * exp(scale * bounds[0]), value, value * exp(scale * bounds[1])};
 }
 
+/* The errors of training grow with the latency, but the time in a lone window is arithmetic. Behind
+ * another window, it depends on how their ends fall. */
+static double sure_latency_s(const ModelFacts *facts, const Query *query,
+                             const Estimate *estimate) {
+    uint32_t windows = 0;
+    for (uint32_t i = 0; i < query->count; i++)
+        windows += query->operators[i].logic.window > 0;
+    double window_s = estimate->latency_s - estimate->transit_s;
+    return windows == 1 ? fmax(window_s - facts->most[EXTENT_TIME_WINDOW], 0) : 0;
+}
+
 bool predictor_ask(Predictor *predictor, const Query *query, QueryPrediction *prediction) {
     const ModelFacts *facts = &predictor->model->facts;
     if (!ARRAY_RESERVE(predictor->arena, predictor->operators, query->count))
@@ -157,6 +168,7 @@ bool predictor_ask(Predictor *predictor, const Query *query, QueryPrediction *pr
     prediction->capacity_per_s =
         range_around(query->rate_per_s * exp(prediction->distribution.log_headroom),
                      prediction->distribution.capacity_scale, prediction->bounds->capacity);
+    prediction->sure_s = sure_latency_s(facts, query, &prediction->estimate);
     prediction->unseen_transit_s =
         prediction->extents_outside & HARDWARE_EXTENTS ? prediction->estimate.transit_s : 0;
     Bounded *capacity = &prediction->capacity_per_s;
@@ -173,9 +185,11 @@ bool predictor_ask(Predictor *predictor, const Query *query, QueryPrediction *pr
 }
 
 Bounded prediction_latency_s(const QueryPrediction *prediction, double horizon_s) {
-    Bounded latency =
-        range_around(distribution_latency_s(prediction->distribution, horizon_s),
-                     prediction->distribution.latency_scale, prediction->bounds->latency);
+    double value_s = distribution_latency_s(prediction->distribution, horizon_s);
+    double sure_s = fmin(prediction->sure_s, value_s);
+    Bounded latency = range_around(value_s - sure_s, prediction->distribution.latency_scale,
+                                   prediction->bounds->latency);
+    latency = (Bounded){sure_s + latency.low, value_s, sure_s + latency.high};
     latency.low = fmin(
         latency.low,
         fmax(latency.value - (1 - unseen_transit_factors[0]) * prediction->unseen_transit_s, 0));

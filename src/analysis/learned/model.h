@@ -79,6 +79,7 @@ typedef struct {
     uint32_t extents_outside; /* a bit for each; with any, the ranges are wider */
     bool is_learned;
     Bounded capacity_per_s;
+    double sure_s;           /* the part of the latency that a long window fixes */
     double unseen_transit_s; /* the part of the latency that unseen hardware makes doubtful */
 } QueryPrediction;
 

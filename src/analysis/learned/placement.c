@@ -26,6 +26,10 @@ static int compare_links(const void *left, const void *right) {
                                           : machines_compare_power(left, right);
 }
 
+static int compare_speeds(const void *left, const void *right) {
+    return COMPARE(((const FlowMachine *)left)->speed, ((const FlowMachine *)right)->speed);
+}
+
 static bool try_machines(PlacementSearch *search, FlowMachines machines) {
     Query tried = *search->whole;
     Objective objective = search->objective;
@@ -52,17 +56,22 @@ static bool try_machines(PlacementSearch *search, FlowMachines machines) {
     return true;
 }
 
-/* Leaves out the worst kind of machine, then the next too, and so on. */
+/* Leaves out the worst kind of machine, then the next too, and so on: many kinds, several at a
+ * time. */
 static bool try_the_best(PlacementSearch *search, int (*compare)(const void *, const void *)) {
     FlowMachines ranked = search->whole->machines;
     ARRAY_UNSHARE(&search->scratch, ranked);
     if (search->scratch.exhausted)
         return false;
     qsort(ranked.items, ranked.count, sizeof *ranked.items, compare);
-    for (size_t first = 1, sets = 0; first < ranked.count && sets < MOST_SETS; first++) {
-        if (compare(&ranked.items[first - 1], &ranked.items[first]) == 0)
-            continue;
-        sets++;
+    IdArray firsts = {0};
+    for (uint32_t i = 1; i < ranked.count; i++)
+        if (compare(&ranked.items[i - 1], &ranked.items[i]) &&
+            !ARRAY_PUSH(&search->scratch, firsts, i))
+            return false;
+    size_t sets = MIN(firsts.count, MOST_SETS);
+    for (size_t set = 1; set <= sets; set++) {
+        size_t first = firsts.items[set * firsts.count / sets - 1];
         if (!try_machines(search, (FlowMachines){.items = ranked.items + first,
                                                  .count = ranked.count - first}))
             return false;
@@ -83,6 +92,7 @@ bool optimise_placement(Predictor *predictor, Query *query, const Objective *obj
         .predictor = predictor, .objective = *objective, .whole = query, .best = *query};
     bool optimised = optimise_parallelism(predictor, query, objective, &search.grade) &&
                      try_the_best(&search, machines_compare_power) &&
+                     try_the_best(&search, compare_speeds) &&
                      (!links_differ(&query->machines) || try_the_best(&search, compare_links));
     for (uint32_t i = 0; i < query->count; i++)
         query->operators[i].parallelism = search.best.operators[i].parallelism;

@@ -64,8 +64,8 @@ void query_list_assumptions(Arena *arena, const Flow *flow, const Query *query,
                      vocabulary->engine, 1000 * query->buffer_timeout_s);
     if (query->workers > 1 && !flow->placement.count)
         warnings_add(arena, warnings,
-                     "assumed that slots are spread evenly over the %u %ss, as with %s",
-                     query->workers, vocabulary->worker, vocabulary->stream.spread_setting);
+                     "assumed that slots are spread evenly over the %ss, as with %s",
+                     vocabulary->worker, vocabulary->stream.spread_setting);
 }
 
 static double bounded_rate(double per_s) {
@@ -244,14 +244,14 @@ int machines_compare_power(const void *left, const void *right) {
 
 static bool add_machines(Arena *arena, Query *query, FlowMachines machines, Error *error) {
     query->machines = (FlowMachines){0};
-    query->cores = query->mean_delay_s = query->workers = 0;
+    query->cores = query->workers = 0;
     for (size_t i = 0; i < machines.count; i++) {
         FlowMachine machine = machines.items[i];
         machine.task_managers = MAX(machine.task_managers, 1);
         machine.speed = CLAMP(machine.speed, 1 / largest_number, largest_number);
         if (!(machine.link_bytes_per_s > 0))
             machine.link_bytes_per_s = query->network_bytes_per_s;
-        query->mean_delay_s += machine.delay_s / (double)machines.count;
+
         query->cores += machine.cores;
         query->slowest_speed = i ? fmin(query->slowest_speed, machine.speed) : machine.speed;
         if ((query->workers += machine.task_managers) > MOST_QUERY_WORKERS)
@@ -263,6 +263,24 @@ static bool add_machines(Arena *arena, Query *query, FlowMachines machines, Erro
     return true;
 }
 
+static bool list_workers(Arena *arena, Query *query, Error *error) {
+    QueryWorker *worker = ARENA_NEW(arena, QueryWorker, query->workers + 1);
+    if (!(query->worker_list = worker))
+        return error_no_memory(error);
+    double slots = machines_slots(&query->machines);
+    query->has_unlike_slots = false;
+    for (size_t i = 0; i < query->machines.count; i++) {
+        const FlowMachine *machine = &query->machines.items[i];
+        query->has_unlike_slots |=
+            isfinite(slots) && machine->slots != query->machines.items->slots;
+        for (uint32_t left = machine->task_managers; left; left--, worker++) {
+            worker->delay_s = machine->delay_s;
+            worker[1].slots_before = worker->slots_before + machine->slots / slots;
+        }
+    }
+    return true;
+}
+
 bool query_set_machines(Arena *arena, Query *query, FlowMachines machines, Error *error) {
     query->slot_workers = query->slot_machines = (IdArray){0};
     if (!add_machines(arena, query, machines, error))
@@ -270,7 +288,7 @@ bool query_set_machines(Arena *arena, Query *query, FlowMachines machines, Error
     if (machines.count)
         qsort(query->machines.items, machines.count, sizeof *machines.items,
               machines_compare_power);
-    return true;
+    return list_workers(arena, query, error);
 }
 
 /* A machine's slots are dealt among its workers. */
@@ -292,10 +310,14 @@ static bool place_slots(QueryBuilder *builder, Error *error) {
     query->slot_machines = *placement;
     for (size_t slot = 0; slot < placement->count; slot++) {
         uint32_t at = placement->items[slot];
+        const FlowMachine *machine = &query->machines.items[at];
+        if (machine->slots && dealt[at] / machine->task_managers == machine->slots)
+            return error_set(error, "its placement gives \"%s\" more than its %u slots",
+                             machine->name, dealt[at]);
         ARRAY_PUSH(builder->arena, query->slot_workers,
-                   firsts[at] + dealt[at]++ % query->machines.items[at].task_managers);
+                   firsts[at] + dealt[at]++ % machine->task_managers);
     }
-    return !builder->arena->exhausted || error_no_memory(error);
+    return list_workers(builder->arena, query, error);
 }
 
 bool query_of_flow(Arena *arena, const Flow *flow, const Vocabulary *vocabulary, Query *query,
@@ -338,6 +360,12 @@ const char *query_fingerprint(Arena *arena, const Query *query) {
     return arena_printf(arena, "%016" PRIx64, hash);
 }
 
+static uint32_t first_slot(const Query *query, uint32_t slots, uint32_t worker) {
+    if (query->has_unlike_slots)
+        return (uint32_t)ceil(slots * query->worker_list[worker].slots_before - 1e-6);
+    return worker * (slots / query->workers) + MIN(worker, slots % query->workers);
+}
+
 uint32_t query_instances_in(const Query *query, uint32_t slots, uint32_t parallelism,
                             uint32_t first, uint32_t end) {
     if (query->slot_workers.count) {
@@ -346,9 +374,8 @@ uint32_t query_instances_in(const Query *query, uint32_t slots, uint32_t paralle
             count += query->slot_workers.items[slot] - first < end - first;
         return count;
     }
-    uint32_t each = slots / query->workers, rest = slots % query->workers;
-    return MIN(parallelism, end * each + MIN(end, rest)) -
-           MIN(parallelism, first * each + MIN(first, rest));
+    return MIN(parallelism, first_slot(query, slots, end)) -
+           MIN(parallelism, first_slot(query, slots, first));
 }
 
 double query_least_speed(const Query *query, uint32_t parallelism) {
@@ -373,7 +400,9 @@ uint32_t query_slots(const Query *query) {
 }
 
 uint32_t query_workers_reached(const Query *query) {
-    return query->slot_workers.count ? query->workers : MIN(query->workers, query_slots(query));
+    return query->slot_workers.count || query->has_unlike_slots
+               ? query->workers
+               : MIN(query->workers, query_slots(query));
 }
 
 double machines_slots(const FlowMachines *machines) {

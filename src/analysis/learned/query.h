@@ -51,6 +51,11 @@ typedef struct {
 } QueryOperator;
 
 typedef struct {
+    double delay_s;
+    double slots_before; /* the share of all slots that the workers before it have */
+} QueryWorker;
+
+typedef struct {
     const Vocabulary *vocabulary; /* of the engine that runs it */
     QueryOperator *operators;
     uint32_t count;
@@ -58,7 +63,9 @@ typedef struct {
      * that get the operators with few instances. */
     FlowMachines machines;
     uint32_t workers;
-    double cores, slowest_speed, mean_delay_s;
+    const QueryWorker *worker_list; /* and one past the last */
+    bool has_unlike_slots;
+    double cores, slowest_speed;
     IdArray slot_workers; /* where the placement is known: the worker of each slot */
     IdArray slot_machines;
     double rate_per_s; /* of all sources */
@@ -79,8 +86,9 @@ void query_list_assumptions(Arena *arena, const Flow *flow, const Query *query, 
 /* The same for queries that differ only in names, parallelism, rate and machines. */
 const char *query_fingerprint(Arena *arena, const Query *query);
 
-/* Instance i of every operator runs in slot i. Without a placement, each worker gets an equal run
- * of the query's `slots`. This counts the instances in workers `first` up to `end`. */
+/* Instance i of every operator runs in slot i. Without a placement, each worker gets a run of
+ * the query's `slots`, in proportion to its own. This counts the instances in workers `first` up to
+ * `end`. */
 uint32_t query_instances_in(const Query *query, uint32_t slots, uint32_t parallelism,
                             uint32_t first, uint32_t end);
 

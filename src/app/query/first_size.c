@@ -22,7 +22,9 @@ bool predict_first_size(Arena *arena, const char *path, const Options *options,
     if (!scaling_goal(&options->scaling, &goal, error))
         return false;
     /* The other options name the running job's vertices. */
-    Options own = {.model.paths = options->model.paths, .scaling.utilization = goal.utilization};
+    Options own = {.model.paths = options->model.paths,
+                   .rate_per_s = options->rate_per_s,
+                   .scaling = {.utilization = goal.utilization, .rates = options->scaling.rates}};
     Job job = {0};
     Answer answer = {0};
     bool predicted =

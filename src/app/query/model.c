@@ -114,8 +114,17 @@ static bool train(Answer *answer, const char *const *data_sets, size_t count, co
         warnings_add(arena, &answer->warnings, "left out %zu run%s that failed", failed,
                      plural(failed));
     summary->held_out_runs = hold_out(&examples, options->model.held_out);
-    return train_model(arena, &examples, &training, &model, summary, error) &&
-           model_save(&model, path, error);
+    if (!examples.count)
+        return error_usage(error, "--hold-out: leaves no run to learn from");
+    if (!train_model(arena, &examples, &training, &model, summary, error))
+        return false;
+    if (summary->is_adapted && summary->latency_error > 3)
+        warnings_add(
+            arena, &answer->warnings,
+            "the latencies are still off by a factor of %.1f, so the ranges are very wide; "
+            "check the runs' units and costs",
+            summary->latency_error);
+    return model_save(&model, path, error);
 }
 
 Answer *model_train(const char *const *data_sets, size_t count, const char *path,

@@ -88,6 +88,8 @@ static bool set_up(const Options *options, EntryPrinter *printer, Autoscaler *au
                                        .forgets_trials = options->scaling.ignored.rollbacks},
                                .stop = &options->stop};
     const StreamOptions *stream = &options->stream;
+    if (options->model.paths.count && !stream->start_path && !printer->feed)
+        return error_usage(error, "--model is for --start-from");
     if (stream->command && stream->resource)
         return error_usage(error, "give either --exec or --resource");
     return scaling_goal(&options->scaling, &(Goal){0}, error) &&

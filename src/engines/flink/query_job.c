@@ -279,6 +279,10 @@ static const JsonNode *run_jar(QuerySession *session, Arena *arena, const char *
 static const char *sql_fault(const Query *query, const QueryOperator *op) {
     const FlowLogic *logic = &op->logic;
     bool is_keyed = logic->kind == KIND_AGGREGATE || logic->kind == KIND_JOIN;
+    /* The planner would make it a join without windows. */
+    for (const QueryOperator *other = query->operators; other < op; other++)
+        if (logic->kind == KIND_JOIN && other->logic.kind == KIND_JOIN)
+            return "is a second join in SQL";
     if (op->parallelism != query->operators[0].parallelism)
         return "has a parallelism of its own in SQL";
     if (is_keyed && !(has_time_window(op) && query->settings.watermark_interval_s > 0 &&

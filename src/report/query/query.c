@@ -231,6 +231,11 @@ static void write_obstacle(Page *page, const QuerySizing *sizing) {
     if (op->logic.partitioning == PARTITIONING_HASH && op->logic.keys <= op->parallelism)
         page_paragraph(page, TONE_PLAIN, "\"%s\" has %.0f key%s, so further instances stay idle.",
                        op->name, op->logic.keys, plural((size_t)op->logic.keys));
+    else if (op->logic.hottest_key * op->parallelism > 1)
+        page_paragraph(page, TONE_PLAIN,
+                       "The hottest key of \"%s\" has %s of its records, and one instance must "
+                       "take all of those.",
+                       op->name, percent_text(op->logic.hottest_key).text);
     else if (op->parallelism == sizing->objective.most[estimate->bottleneck])
         page_paragraph(page, TONE_PLAIN, "\"%s\" may have no more than %u instance%s.", op->name,
                        op->parallelism, plural(op->parallelism));
@@ -293,7 +298,7 @@ void query_sizing_write_json(JsonWriter *json, const void *content) {
     json_integer(json, "instances", query_instances(&one->query));
     json_integer(json, "slots", query_slots(&one->query));
     json_open_array(json, "machines_used");
-    for (size_t i = one->query.machines.count; i--;)
+    for (size_t i = one->query.machines.count; i-- && *one->query.machines.items[i].name;)
         json_string(json, NULL, one->query.machines.items[i].name);
     json_close_array(json);
     json_members(json, sizing->deployment.json);
