@@ -157,7 +157,9 @@ def adapted(runs: list[Any]) -> tuple[list[Any], float]:
         own = [run for run in runs if run["query"] == application]
         others = [run for run in runs if run["query"] != application]
         for draw in range(5):
-            five = write_json_lines(scratch() / "five", Random(f"{application}{draw}").sample(others, 5))
+            five = write_json_lines(
+                scratch() / "five", Random(f"{application}{draw}").sample(others, 5)
+            )
             output(WEIR, "model train --from shipped", five, "-o", model)
             evaluation = evaluate(own, "--model", model)
             predictions += evaluation["predictions"]

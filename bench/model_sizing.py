@@ -98,7 +98,9 @@ def try_out(case: Case, runners: dict[int, Runner]) -> None:
     strongest = max(case.hosts.values(), key=lambda host: host.cores)
     degrees = ones if degrees != ones and sustains((strongest,), ones) else degrees
     for name in list(degrees):
-        while degrees[name] > 1 and sustains(case.used, less := degrees | {name: degrees[name] - 1}):
+        while degrees[name] > 1 and sustains(
+            case.used, less := degrees | {name: degrees[name] - 1}
+        ):
             degrees = less
     case.fewest = degrees
 

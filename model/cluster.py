@@ -71,7 +71,9 @@ class QueryCluster:
         self._relays = [Relay(host, _RELAY_PORT, _DATA_PORT) for host in self._hosts if has_delays]
         port = f"taskmanager.data.port={_RELAY_PORT if has_delays else _DATA_PORT}"
         java = f"-Xms{heap_mb}m -Xmx{heap_mb}m -XX:ActiveProcessorCount={cores}"
-        managers = [self._start(h, java, "taskexecutor.TaskManagerRunner", port) for h in self._hosts]
+        managers = [
+            self._start(h, java, "taskexecutor.TaskManagerRunner", port) for h in self._hosts
+        ]
         wait_for(300, "the TaskManagers", lambda: self._registered() == len(managers))
         for manager in managers:
             _free_compilers(manager.process.pid, hosts.switch)
@@ -107,7 +109,9 @@ class QueryCluster:
     def _start(self, host: Host, java: str, main: str, own: str = "") -> Server:
         places = "jobmanager.bind-host taskmanager.bind-host taskmanager.host rest.bind-address"
         settings = [f"{place}={host.address}" for place in places.split()]
-        settings += [f"{key}={self._switch.address}" for key in ("jobmanager.rpc.address", "rest.address")]
+        settings += [
+            f"{key}={self._switch.address}" for key in ("jobmanager.rpc.address", "rest.address")
+        ]
         settings += [f"execution.checkpointing.dir={self._folder.as_uri()}"]
         settings += [*_SETTINGS.split(), *own.split()]
         return Server(

@@ -79,8 +79,9 @@ static bool parse(const Command *command, int argc, char **argv, Invocation *inv
             return false;
     }
     bool takes_one = !strpbrk(command->operands, " .[");
-    /* All that runs on a cluster is asked about together. */
-    while (invocation->has_cluster && invocation->source_count > 1) {
+    /* All that runs on a cluster is asked about together. Queries to collect run in turn. */
+    while (invocation->has_cluster && command != &model_collect_command &&
+           invocation->source_count > 1) {
         if (!weir_options_set(invocation->options, "with", invocation->sources[1], error))
             return false;
         invocation->sources[1] = invocation->sources[0];

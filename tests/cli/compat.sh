@@ -74,7 +74,7 @@ refuses_newer query-runs.jsonl "reads runs of version 1 only" model eval "$newer
 modelled=(predict "$files/query.yaml" --cores 2 --rate 1k --model)
 expect_json '.predictions[0] | .method == "learned" and (.latency_s | near(0.1763; 0.002))
     and (.capacity | near(1309; 10))' "${modelled[@]}" $files/model.zst
-expect_json '.predictions[0] | .method == "learned" and (.latency_s | near(LAT2; 0.002))
-    and (.capacity | near(CAP2; 10))' "${modelled[@]}" $files/model-2.zst
+expect_json '.predictions[0] | .method == "learned" and (.latency_s | near(0.1776; 0.002))
+    and (.capacity | near(1307; 10))' "${modelled[@]}" $files/model-2.zst
 { printf 'weircost\3' && zstd -qdc $files/model.zst | tail -c +10; } >"$newer"
 expect_error 1 "is a model of version 3" "${modelled[@]}" "$newer"

@@ -17,7 +17,7 @@ expect_json ".runs == $held and (.predictions | length) == $held
 expect_json '.predictions[0].throughput > 0' predict examples/flows/fraud.yaml --model "$model"
 
 # On a cluster where everything takes three times as long, enough runs mend the built-in model.
-jq -c 'select(.throughput and .latency_s < 0.6) | .latency_s *= 3' model/runs/unseen-hardware/* >"$scratch/slow"
+jq -c 'select(.throughput and .latency_s < 1) | .latency_s *= 3' model/runs/unseen-hardware/* >"$scratch/slow"
 expect_json '.scores[0].latency.median > 2' model eval "$scratch/slow"
 expect_json '.adapted == false' model train "$scratch/slow" --from shipped --hold-out 30% --epochs 60 -o "$model.tuned"
 expect_json '.scores[0].latency.median < 1.6' model eval "$scratch/slow" --model "$model.tuned"
@@ -81,6 +81,7 @@ expect_error 2 '--shapes: "star" is not one of linear' model collect -o "$scratc
 expect_error 2 '--length: must be from' model collect -o "$scratch/new" --length 1ms
 expect_error 1 'speed: ' model collect -o "$scratch/new" --hardware <(echo 'machines: [{name: a, cores: 1, speed: x}]')
 expect_error 1 "the query job is not there" model collect -o "$scratch/new" --jar "$scratch/none.jar"
-expect_error 1 "which the query job cannot run" model collect -o "$scratch/new" <(
-    echo 'operators: [{name: s, kind: source, rate: 1/s}, {name: m, kind: map, inputs: s}]'
-)
+expect_error 1 "which the query job cannot run" model collect -o "$scratch/new" --cluster http://127.0.0.1:1 \
+    examples/flows/fraud.yaml <(
+        echo 'operators: [{name: s, kind: source, rate: 1/s}, {name: m, kind: map, inputs: s}]'
+    )

@@ -47,8 +47,8 @@ expect_json '.cores > 4' size "$flow"
 
 # Flink may put any operator on the weak machine, or behind the thin link, so those are left out.
 hosts() {
-    printf '%s\n' 'operators:' '- {name: s, kind: source, rate: 20k/s, record_size: 1kB}' \
-        '- {name: m, kind: map, inputs: s, cost: 120us}' '- {name: k, inputs: m, kind: sink}' \
+    printf '%s\n' 'operators:' '- {name: s, kind: source, rate: 20k/s, record_size: 400B}' \
+        '- {name: m, kind: map, inputs: s, cost: 110us}' '- {name: k, inputs: m, kind: sink}' \
         "machines: [{name: a, cores: 2}, {name: b, cores: 2}, {name: c, cores: 2, $1}]" >"$flow"
 }
 hosts 'speed: 1'

@@ -192,7 +192,7 @@ static double record_cost_s(const QueryEstimator *estimator, const QueryOperator
         return each_s;
     return kind == KIND_SOURCE || kind == KIND_SINK
                ? each_s + (op->logic.fields + SQL_OWN_FIELDS) * cost[COST_SQL_FIELD]
-               : each_s * cost[COST_SQL_SHARE];
+               : each_s * (kind == KIND_FILTER ? 1 : cost[COST_SQL_SHARE]);
 }
 
 static void add_own_work(QueryEstimator *estimator, uint32_t index) {
@@ -386,8 +386,11 @@ static void load_machines(QueryEstimator *estimator) {
  * is nearly the busiest counts too, since it may be. */
 static double utilization_doubt(const QueryEstimator *estimator) {
     const Estimate *estimate = estimator->estimate;
-    double doubt = pow(
-        fmax(estimate->core_utilization, estimate->network_utilization) / estimate->utilization, 2);
+    double declared = 0;
+    for (const QueryOperator *op = estimator->query->operators; op < estimator->query->operators + estimator->query->count; op++)
+        declared += records_taken_per_s(op) * op->cost_s / estimate->task_cores;
+    double doubt = fmax(pow(estimate->core_utilization / estimate->utilization, 2) * (1 - 0.7 * fmin(declared, 1)),
+                        pow(estimate->network_utilization / estimate->utilization, 2));
     for (uint32_t i = 0; i < estimator->query->count; i++) {
         const QueryOperator *op = &estimator->query->operators[i];
         const OperatorEstimate *own = &estimate->operators[i];

@@ -13,7 +13,7 @@ bool trainer_init(Arena *arena, Trainer *trainer, Blas blas, const Example *exam
                          .means = ARENA_NEW(arena, float, count),
                          .squares = ARENA_NEW(arena, float, count),
                          .rate = 2e-3,
-                         .decay = 0.3};
+                         .decay = 1};
     return !arena->exhausted;
 }
 

@@ -25,10 +25,11 @@ static bool run_query(Trial *trial, const char *url, Slice flow_file) {
         job->flow->machines = (FlowMachines){0};
         session = runner->open(arena, &cluster, &job->flow->machines, error);
     }
-    bool ran = session && query_of_flow(arena, job->flow, &flink_vocabulary, &query, error) &&
-               runner->check(&query, error) &&
-               (query_slots(&query) <= COUNT_OF(placement) || error_set(error, "needs too many slots")) &&
-               runner->run(session, &query, &(QueryRun){.length_s = 1}, placement, error) == QUERY_RAN;
+    bool ran =
+        session && query_of_flow(arena, job->flow, &flink_vocabulary, &query, error) &&
+        runner->check(&query, error) &&
+        (query_slots(&query) <= COUNT_OF(placement) || error_set(error, "needs too many slots")) &&
+        runner->run(session, &query, &(QueryRun){.length_s = 1}, placement, error) == QUERY_RAN;
     if (session)
         runner->close(session);
     weir_job_free(job);

@@ -4,7 +4,9 @@ import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.util.SplittableRandom;
 
-/** What the operators compute. Each looks at every field, so its cost follows the record's width. */
+/**
+ * What the operators compute. Each looks at every field, so its cost follows the record's width.
+ */
 final class Fields implements Serializable {
   private static final long serialVersionUID = 1;
   private static final int OFFSETS = 1024;

@@ -120,9 +120,7 @@ public final class QueryJob {
     }
     return place(
         Windows.apply(
-            DataStreamUtils.reinterpretAsKeyedStream(head, step::keyOf, Types.INT),
-            step,
-            clock),
+            DataStreamUtils.reinterpretAsKeyedStream(head, step::keyOf, Types.INT), step, clock),
         step);
   }
 
