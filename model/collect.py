@@ -1,6 +1,6 @@
 """Collects the runs that model/runs still lacks. Then model/train makes the model.
 
-All of them take about 75 minutes, on a machine with two cores that does nothing else. It needs
+All of them take about an hour, on a machine with two cores that does nothing else. It needs
 root and cgroup v1.
 
 Usage: python3 -m model.collect [SECONDS]    Stops after so long; the same command carries on.
