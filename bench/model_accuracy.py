@@ -46,7 +46,7 @@ def report_scores() -> None:
     row("runs with figures", len(runs))
     row("steady", sum(run["steady"] for run in runs), floor="x >= 2000")
     row("overloaded", percent_true([is_overloaded(run) for run in runs]), "%", floor="x >= 25")
-    output(WEIR, "model train", RUNS / "training", "--flat -o", scratch() / "flat")
+    output(WEIR, "model train", RUNS / "training", "--hold-out 20% --flat -o", scratch() / "flat")
     for folder in sorted(RUNS.glob("unseen-*")):
         evaluate(folder.name, folder)
     evaluation = evaluate("All unseen runs", *UNSEEN)

@@ -182,7 +182,7 @@ def main() -> None:
     heading(f"The built-in model on {len(runs)} public runs")
     shipped = evaluate(runs)
     own, analytic, *_ = (score["latency"] for score in shipped["scores"])
-    report(shipped["predictions"], own["in_range"], "x < 6", "x <= 1.8")
+    report(shipped["predictions"], own["in_range"], "x < 2", "x <= 1.8")
     row("latency, median, of the analytic model alone", analytic["median"], "q")
     typical = quantile((run["latency_s"] for run in runs), 0.5)
     errors = (q_error(typical, run["latency_s"]) for run in runs)

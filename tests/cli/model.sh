@@ -41,7 +41,8 @@ factor_at() {
     sqlite3 "$history" "UPDATE samples SET in_rate = 1e6 * parallelism, out_rate = 0, busy = 0.5, true_rate = $1"
     "$weir" model train --history "$history" --from shipped -o "$model.history" --json | jq .work_factor
 }
-json_holds "$(factor_at 4e6) / $(factor_at 8e6) | near(2; 0.001)" -n || fail "the factor does not follow the true rate"
+json_holds '.[0] / .[1] | near(2; 0.001)' <<<"[$(factor_at 4e6), $(factor_at 8e6)]" ||
+    fail "the factor does not follow the true rate"
 expect_error 2 "give it --from, and no data set" model train --history "$history" -o "$model.history"
 
 # Markers pass a window without waiting. Summed, those of the window and of the sink both count.

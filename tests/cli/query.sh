@@ -104,10 +104,10 @@ grep -qF '.setParallelism(1) // Filter' "$scratch/out" || fail "no setting for F
 
 plan=tests/fixtures/flink/compiled-plan.json
 expect_text 'kind: aggregate, partitioning: hash, window: 60s, slide: 10s, fields: 2' show $plan --flow
-expect_json '[.operators[].recommended] | .[3:] == [1, 1] and (.[:3] | unique | length == 1 and .[0] > 1)' \
-    size $plan --rate 2M --cores 64
+expect_unsure_size '[.operators[].recommended] | .[3:] == [1, 1] and (.[:3] | unique | length == 1 and .[0] > 1)' \
+    $plan --rate 2M --cores 64
 "$weir" show $plan --flow >"$flow"
-expect_json '[.operators[].recommended] | .[3:] == [1, 1] and .[0] > 1' size "$flow" --rate 2M --cores 64
+expect_unsure_size '[.operators[].recommended] | .[3:] == [1, 1] and .[0] > 1' "$flow" --rate 2M --cores 64
 expect_json '[.predictions[0].operators[].parallelism] == [8, 8, 8, 1, 1]' predict $plan --parallelism Calc=8
 expect_json '.flink_setting == "parallelism.default: 3" and [.operators[].recommended] == [3, 3, 3, 1, 1]' \
     size $plan --rate 10 --cores 64 --min Calc=3

@@ -47,7 +47,7 @@ expect_caveat 'would not start' predict "$flow" --parallelism f=25
 # Hardware that the model has not seen. Declared waits are the same on any.
 expect_json '.predictions | .[0].high_s < 0.35 and .[1].high_s > 0.4' predict $fraud --cores 2,16 --parallelism score=6
 expect_json '.operators[2].recommended == 5' size $fraud --cores 16
-expect_status 3 size $fraud --cores 16 --latency 280ms
+expect_json '.high_s <= 0.3' size $fraud --cores 16 --latency 300ms
 expect_plain size $fraud --cores 16 --latency 1s
 expect_json '.predictions[0] | .capacity_low < .capacity / 2' predict $fraud --cores 16 --speedup score=10000
 

@@ -35,7 +35,7 @@ bool adapt_to_runs(Arena *arena, const Examples *examples, Model *model) {
             memcpy(one->answer, prediction.answer, sizeof one->answer);
         }
         if (round < ROUNDS)
-            fit_costs(examples, moves, COUNT_OF(moves), &start, &model->facts.costs);
+            fit_costs(examples, moves, COUNT_OF(moves), INFINITY, &start, &model->facts.costs);
     }
     return true;
 }

@@ -387,9 +387,11 @@ static void load_machines(QueryEstimator *estimator) {
 static double utilization_doubt(const QueryEstimator *estimator) {
     const Estimate *estimate = estimator->estimate;
     double declared = 0;
-    for (const QueryOperator *op = estimator->query->operators; op < estimator->query->operators + estimator->query->count; op++)
+    for (const QueryOperator *op = estimator->query->operators;
+         op < estimator->query->operators + estimator->query->count; op++)
         declared += records_taken_per_s(op) * op->cost_s / estimate->task_cores;
-    double doubt = fmax(pow(estimate->core_utilization / estimate->utilization, 2) * (1 - 0.7 * fmin(declared, 1)),
+    double doubt = fmax(pow(estimate->core_utilization / estimate->utilization, 2) *
+                            (1 - 0.7 * fmin(declared, 1)),
                         pow(estimate->network_utilization / estimate->utilization, 2));
     for (uint32_t i = 0; i < estimator->query->count; i++) {
         const QueryOperator *op = &estimator->query->operators[i];

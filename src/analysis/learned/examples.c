@@ -82,12 +82,12 @@ void costs_scale(EngineCosts *costs, CostSet some, double factor) {
 }
 
 /* A search along one move at a time, in ever smaller steps: the estimate has kinks. */
-void fit_costs(const Examples *examples, const CostMove *moves, int count, const EngineCosts *start,
-               EngineCosts *costs) {
-    static const double steps[] = {4, 2, 1.4, 1.18, 1.08, 1.04};
+void fit_costs(const Examples *examples, const CostMove *moves, int count, double widest_step,
+               const EngineCosts *start, EngineCosts *costs) {
+    static const double steps[] = {200, 30, 4, 2, 1.4, 1.18, 1.08, 1.04};
     double least = misfit(examples, costs) + strain(moves, count, start, costs);
     for (size_t step = 0; step < COUNT_OF(steps); step++) {
-        double before = INFINITY;
+        double before = steps[step] <= widest_step ? INFINITY : 0;
         for (int sweep = 0; sweep < MOST_SWEEPS && least < before; sweep++) {
             before = least;
             for (int at = 0; at < 2 * count; at++) {
@@ -111,5 +111,5 @@ void fit_engine_costs(const Examples *examples, EngineCosts *costs) {
     for (int i = 0; i < COST_COUNT; i++)
         moves[i] = (CostMove){UINT64_C(1) << i, usual_stiffness};
     const EngineCosts start = *costs;
-    fit_costs(examples, moves, COST_COUNT, &start, costs);
+    fit_costs(examples, moves, COST_COUNT, 4, &start, costs);
 }

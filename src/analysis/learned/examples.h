@@ -30,7 +30,7 @@ void costs_scale(EngineCosts *costs, CostSet some, double factor);
 
 /* Fits the costs to the examples, staying near `start`, and leaves the examples' estimates at the
  * result. */
-void fit_costs(const Examples *examples, const CostMove *moves, int count, const EngineCosts *start,
-               EngineCosts *costs);
+void fit_costs(const Examples *examples, const CostMove *moves, int count, double widest_step,
+               const EngineCosts *start, EngineCosts *costs);
 /* Each cost by itself, from where they are. */
 void fit_engine_costs(const Examples *examples, EngineCosts *costs);
