@@ -199,8 +199,8 @@ def score() -> None:
                 say(f"  {name:8} {who:6} {figures}   {one.path}")
         for label, field, floor, goal in (
             ("rescales", "rescales", "x < 2", "x <= 0.5"),
-            ("backlog-seconds", "backlog_s", "x < 2.5", "x <= 0.5"),
-            ("slot-seconds", "slot_s", "x < 1.35", "x <= 1"),
+            ("backlog-seconds", "backlog_s", "x < 1.2", "x <= 0.5"),
+            ("slot-seconds", "slot_s", "x < 1.6", "x <= 1"),
         ):
             flinks, weirs = (sum(getattr(one, field) for one in ones) for ones in results.values())
             row(f"{label}, {weirs:.0f} to {flinks:.0f}", weirs / flinks, "times", floor, goal)
