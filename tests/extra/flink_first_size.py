@@ -15,7 +15,9 @@ QUERY = """operators:
 with Cluster(12, QUICK) as flink:
     job = flink.submit("new", "query=q1 rate=100 cost=0.5 convert=1 checkpoint=1")
     flags = "--apply --json --interval 4s --warm-up 4s --duration 30s --history"
-    printed = output(WEIR, "autoscale", job.url, "--start-from", query, flags, scratch() / "history")
+    printed = output(
+        WEIR, "autoscale", job.url, "--start-from", query, flags, scratch() / "history"
+    )
 entries = [json.loads(line) for line in printed.splitlines()]
 steps = [entry for entry in entries if entry["action"] == "rescale"]
 sizes = [step["operators"][-1]["recommended"] for step in steps]

@@ -285,8 +285,8 @@ bool query_set_machines(Arena *arena, Query *query, FlowMachines machines, Error
     query->slot_workers = query->slot_machines = (IdArray){0};
     if (!add_machines(arena, query, machines, error))
         return false;
-    if (machines.count)
-        qsort(query->machines.items, machines.count, sizeof *machines.items,
+    if (query->machines.count)
+        qsort(query->machines.items, query->machines.count, sizeof *machines.items,
               machines_compare_power);
     return list_workers(arena, query, error);
 }

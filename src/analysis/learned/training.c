@@ -51,7 +51,7 @@ static bool deal_folds(Training *training, TrainingSummary *summary, Error *erro
         ARRAY_PUSH(scratch, folds, i % MEMBER_COUNT);
     if (scratch->exhausted)
         return error_no_memory(error);
-    if (folds.count < MEMBER_COUNT && !training->options->start)
+    if (!folds.count || (folds.count < MEMBER_COUNT && !training->options->start))
         return error_set(error, "training needs runs of at least %d different queries, and has %zu",
                          MEMBER_COUNT, folds.count);
     shuffle(folds, &training->random);

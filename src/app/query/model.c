@@ -84,7 +84,7 @@ static bool train(Answer *answer, const char *const *data_sets, size_t count, co
                   const Options *options, Error *error) {
     Arena *arena = &answer->arena;
     const char *start_path = options->read.from; /* here --from names a model */
-    Model start, model;
+    Model start = {0}, model;
     Examples examples = {0};
     size_t failed = 0;
     TrainingOptions training = {.start = start_path ? &start : NULL,

@@ -101,7 +101,7 @@ void evaluation_write_text(Page *page, const void *content) {
                    evaluation->runs, plural(evaluation->runs), first->latency.median,
                    first->throughput.median);
     page_paragraph(page, TONE_PLAIN,
-                   "%zu of them are outside the range of training, and got the analytic answer. "
+                   "%zu of them are outside the range of training, and got wider ranges. "
                    "Left out are %zu of queries that were trained on, and %zu that failed.",
                    first->runs_outside, evaluation->runs_seen, evaluation->runs_failed);
     PAGE_TABLE(page, "lrlrrrrrrrr", "runs", "count", "method", "latency", "95th", "99th",
