@@ -1,19 +1,18 @@
 #include "analysis/learned/estimate.h"
 
+#include "analysis/learned/work.h"
+
 enum {
     BUFFER_BYTES = 32 << 10,
-    RECORD_HEADER_BYTES = 36,
     BUFFERS_PER_CHANNEL = 2,
     FLOATING_BUFFERS = 8,
-    LEAST_KEY_GROUPS = 128,
-    SQL_OWN_FIELDS = 4 /* what a row costs beside its fields */
+    LEAST_KEY_GROUPS = 128
 };
 
 /* Queues are taken at no more than this, so that a query near its capacity has a finite latency. */
 static const double fullest = 0.95;
 /* A source or a wait sleeps this long at least. */
 static const double nap_s = 0.005;
-static const double cached_entries = 2000;
 
 const char *const engine_cost_names[COST_COUNT] = {
     "source_s",       "call_s",        "chain_field_s",      "ship_s",          "ship_field_s",
@@ -67,11 +66,6 @@ static double key_imbalance(double keys, double instances, double most_groups) {
     return CLAMP(1 + hypot(by_groups - 1, by_chance - 1), instances / keys, instances);
 }
 
-/* SQL sums a window's records by key before it ships them, one slide at a time. */
-static bool is_summed_early(const Query *query, const QueryOperator *op) {
-    return query->is_sql && op->logic.kind == KIND_AGGREGATE && has_time_window(op);
-}
-
 static void place_in_chain(const Query *query, uint32_t index, OperatorEstimate *all,
                            uint32_t *chains) {
     const QueryOperator *op = &query->operators[index];
@@ -99,102 +93,6 @@ static void place_in_chain(const Query *query, uint32_t index, OperatorEstimate 
     own->chain = own->head == index ? (*chains)++ : all[own->head].chain;
 }
 
-static double records_taken_per_s(const QueryOperator *op) {
-    return op->in_per_s * (op->logic.partitioning == PARTITIONING_BROADCAST ? op->parallelism : 1);
-}
-
-/* The time windows of single keys that fire in a second. */
-static double firings_per_s(const QueryOperator *op) {
-    const FlowLogic *logic = &op->logic;
-    return has_time_window(op) ? keys_among(logic, op->in_per_s * logic->window) / logic->slide : 0;
-}
-
-static double text_bytes(double record_bytes, double fields) {
-    return fmax(record_bytes - fields * BYTES_PER_FIELD, 0);
-}
-
-static double width_cost_s(const double *cost, double record_bytes, double fields) {
-    return fields * cost[COST_FIELD] + text_bytes(record_bytes, fields) * cost[COST_BYTE];
-}
-
-/* What state on disk adds to each access, or 0. */
-static double disk_cost_s(const QueryEstimator *estimator, const QueryOperator *op) {
-    const double *cost = estimator->cost;
-    return estimator->query->settings.has_state_on_disk
-               ? cost[COST_DISK_STATE] + op->bytes_in * cost[COST_DISK_BYTE]
-               : 0;
-}
-
-static double firing_cores(const QueryEstimator *estimator, const QueryOperator *op) {
-    const double *cost = estimator->cost;
-    double firing_s =
-        cost[COST_FIRING] + estimator->query->settings.has_state_on_disk * cost[COST_DISK_FIRING];
-    return op->logic.window > 0 ? firings_per_s(op) * firing_s + op->out_per_s * cost[COST_RESULT]
-                                : 0;
-}
-
-static double early_sums_per_s(const Query *query, const QueryOperator *op) {
-    double senders = query->operators[op->inputs[0].from].parallelism, slide = op->logic.slide;
-    return senders * keys_among(&op->logic, op->in_per_s * slide / senders) / slide;
-}
-
-static double state_cores(const QueryEstimator *estimator, const QueryOperator *op,
-                          double entries) {
-    const Query *query = estimator->query;
-    const double *cost = estimator->cost;
-    if (op->logic.kind != KIND_AGGREGATE && op->logic.kind != KIND_JOIN)
-        return 0;
-    double overlap = window_overlap(op), each_s = cost[COST_STATE];
-    double access_s = disk_cost_s(estimator, op) +
-                      (op->logic.kind == KIND_AGGREGATE) * op->fields_in * cost[COST_STATE_FIELD];
-    double miss_s = cost[COST_STATE_MISS] * log10(1 + entries / op->parallelism / cached_entries);
-    access_s += miss_s;
-    if ((op->logic.kind == KIND_JOIN || op->logic.counts_records) &&
-        !query->settings.has_state_on_disk)
-        each_s += cost[COST_KEPT_BYTE] * (op->bytes_in + RECORD_HEADER_BYTES);
-    double accesses_per_s = records_taken_per_s(op) * fmax(overlap, 1);
-    if (is_summed_early(query, op)) {
-        accesses_per_s = early_sums_per_s(query, op) + firings_per_s(op) * overlap;
-        each_s = 0;
-    } else if (op->logic.counts_records) {
-        each_s += cost[COST_STATE] * sqrt(overlap);
-    }
-    double cores = records_taken_per_s(op) * each_s +
-                   accesses_per_s * (access_s + has_time_window(op) * cost[COST_WINDOW]) +
-                   firing_cores(estimator, op) + firings_per_s(op) * miss_s;
-    return cores * (query->is_sql ? cost[COST_SQL_STATE_SHARE] : 1);
-}
-
-/* On average. A window is half full. */
-static double state_entries(const QueryOperator *op) {
-    const FlowLogic *logic = &op->logic;
-    if (!has_time_window(op))
-        return logic->kind == KIND_AGGREGATE
-                   ? logic->keys * (logic->slide < logic->window ? logic->window : 1)
-                   : 0;
-    double records = op->in_per_s * logic->window / 2;
-    return window_overlap(op) * (logic->kind == KIND_JOIN ? records : keys_among(logic, records));
-}
-
-static double record_cost_s(const QueryEstimator *estimator, const QueryOperator *op) {
-    const Query *query = estimator->query;
-    const double *cost = estimator->cost;
-    OperatorKind kind = op->logic.kind;
-    double each_s = cost[op->input_count ? COST_CALL : COST_SOURCE];
-    if (kind == KIND_FILTER || kind == KIND_MAP)
-        each_s += width_cost_s(cost, op->bytes_in, op->fields_in);
-    if (kind != KIND_FILTER && kind != KIND_SINK && op->in_per_s > 0)
-        each_s +=
-            width_cost_s(cost, op->record_bytes, op->logic.fields) * op->out_per_s / op->in_per_s;
-    if (kind == KIND_SOURCE && query->settings.watermark_interval_s > 0)
-        each_s += cost[COST_TIMESTAMP];
-    if (!query->is_sql)
-        return each_s;
-    return kind == KIND_SOURCE || kind == KIND_SINK
-               ? each_s + (op->logic.fields + SQL_OWN_FIELDS) * cost[COST_SQL_FIELD]
-               : each_s * (kind == KIND_FILTER ? 1 : cost[COST_SQL_SHARE]);
-}
-
 static void add_own_work(QueryEstimator *estimator, uint32_t index) {
     const double *cost = estimator->cost;
     const QueryOperator *op = &estimator->query->operators[index];
@@ -202,8 +100,9 @@ static void add_own_work(QueryEstimator *estimator, uint32_t index) {
     double naps_per_s = op->input_count ? op->in_per_s * op->wait_s / fmax(op->wait_s, nap_s)
                                         : fmin(op->in_per_s, op->parallelism / nap_s);
     own->state_entries = state_entries(op);
-    own->state_cores = state_cores(estimator, op, own->state_entries);
-    own->cores = records_taken_per_s(op) * (op->cost_s + record_cost_s(estimator, op)) +
+    own->state_cores = state_cores(estimator->query, estimator->cost, op, own->state_entries);
+    own->cores = records_taken_per_s(op) *
+                     (op->cost_s + record_cost_s(estimator->query, estimator->cost, op)) +
                  own->state_cores + naps_per_s * cost[COST_WAKE];
     double interval_s = estimator->query->settings.checkpoint_interval_s;
     if (interval_s > 0)
@@ -446,7 +345,9 @@ static double queueing_s(const QueryEstimator *estimator, uint32_t index) {
     double bursts_s = busy * burst_s;
     if (has_time_window(op))
         bursts_s +=
-            fmin(firing_cores(estimator, op) / op->parallelism / own->speed, 1) * op->logic.slide;
+            fmin(firing_cores(estimator->query, estimator->cost, op) / op->parallelism / own->speed,
+                 1) *
+            op->logic.slide;
     double delay_s = service_s + estimator->cost[COST_BURST_SHARE] * bursts_s * stretch;
     if (own->head == index)
         delay_s += service_s * busy / (2 * (1 - busy)) +

@@ -23,6 +23,7 @@ public final class LocalCluster {
     "jobmanager.rpc.address=127.0.0.1",
     "taskmanager.bind-host=127.0.0.1",
     "taskmanager.host=127.0.0.1",
+    "taskmanager.memory.managed.size=2g", // For SQL and RocksDB, divided among the slots.
     "taskmanager.memory.network.min=256m",
     "taskmanager.memory.network.max=256m",
     "taskmanager.load-balance.mode=SLOTS",
