@@ -96,7 +96,8 @@ def run_partition() -> None:
     with Kafka() as kafka, Cluster(12, FRESH_METRICS, version=OLDER) as flink, Together() as jobs:
         topic = f"query=topic broker={kafka.address} rate=30"
         flink.order("feed", "name=trouble-idle-partition idle=5", topic)
-        jobs.start(explain_new_job, flink, "idle-partition", topic, after_s=1)
+        # With no other watermark to compare, it must first be 2 minutes behind the clock.
+        jobs.start(explain_new_job, flink, "idle-partition", topic, after_s=125)
         jobs.start(explain_new_job, flink, "idle-reader", "query=splits rate=20 idle=3")
         flink.order("feed", "name=trouble-partitions", topic)
         jobs.start(explain_new_job, flink, "partitions", topic)
