@@ -6,6 +6,31 @@ enum {
 
 static const double cached_entries = 2000;
 
+const char *const engine_cost_names[COST_COUNT] = {
+    "source_s",       "call_s",        "chain_field_s",      "ship_s",          "ship_field_s",
+    "ship_byte_s",    "buffer_s",      "remote_buffer_s",    "remote_byte_s",   "wake_s",
+    "state_s",        "window_s",      "firing_s",           "result_s",        "other_share",
+    "time_slice_s",   "buffer_share",  "burst_share",        "least_latency_s", "field_s",
+    "byte_s",         "state_field_s", "state_miss_s",       "kept_byte_s",     "idle_cores",
+    "link_share",     "timestamp_s",   "watermark_share",    "disk_state_s",    "disk_byte_s",
+    "disk_firing_s",  "checkpoint_s",  "checkpoint_entry_s", "sql_share",       "sql_field_s",
+    "sql_state_share"};
+
+const EngineCosts usual_costs = {{
+    [COST_SOURCE] = 0.1e-6,       [COST_CALL] = 0.1e-6,         [COST_CHAIN_FIELD] = 0.002e-6,
+    [COST_SHIP] = 0.15e-6,        [COST_SHIP_FIELD] = 0.005e-6, [COST_SHIP_BYTE] = 0.002e-6,
+    [COST_BUFFER] = 20e-6,        [COST_REMOTE_BUFFER] = 20e-6, [COST_REMOTE_BYTE] = 0.001e-6,
+    [COST_WAKE] = 20e-6,          [COST_STATE] = 0.2e-6,        [COST_WINDOW] = 0.1e-6,
+    [COST_FIRING] = 1e-6,         [COST_RESULT] = 0.1e-6,       [COST_OTHER_SHARE] = 0.1,
+    [COST_TIME_SLICE] = 0.3e-3,   [COST_BUFFER_SHARE] = 1,      [COST_BURST_SHARE] = 0.35,
+    [COST_LEAST_LATENCY] = 3e-3,  [COST_FIELD] = 0.002e-6,      [COST_BYTE] = 0.0005e-6,
+    [COST_STATE_FIELD] = 0.02e-6, [COST_STATE_MISS] = 0.3e-6,   [COST_KEPT_BYTE] = 0.001e-6,
+    [COST_IDLE_CORES] = 0.005,    [COST_LINK_SHARE] = 0.1,      [COST_TIMESTAMP] = 0.25e-6,
+    [COST_WATERMARK_SHARE] = 0.7, [COST_DISK_STATE] = 4e-6,     [COST_DISK_BYTE] = 0.005e-6,
+    [COST_DISK_FIRING] = 10e-6,   [COST_CHECKPOINT] = 1e-3,     [COST_CHECKPOINT_ENTRY] = 1.5e-6,
+    [COST_SQL_SHARE] = 2,         [COST_SQL_FIELD] = 0.06e-6,   [COST_SQL_STATE_SHARE] = 1,
+}};
+
 double records_taken_per_s(const QueryOperator *op) {
     return op->in_per_s * (op->logic.partitioning == PARTITIONING_BROADCAST ? op->parallelism : 1);
 }
