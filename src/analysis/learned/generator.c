@@ -167,22 +167,18 @@ static bool fit_to_cluster(Arena *arena, QueryDraft *draft, Error *error) {
            error_set(error, "no degree of parallelism fits the %.0f slots", slots);
 }
 
-static bool happens(QueryDraft *draft, double probability) {
-    return random_fraction(&draft->random) < probability;
-}
-
 /* Once for all attempts, or the kinds that suit most easily would crowd out the others. */
 static void draw_settings(QueryDraft *draft) {
     Random *random = &draft->random;
     QuerySettings *settings = &draft->settings;
-    draft->is_sql = happens(draft, 0.08);
-    draft->has_costs = !draft->is_sql && happens(draft, 0.12);
-    draft->is_bound_by_waiting = draft->has_costs && happens(draft, 0.6);
-    settings->has_state_on_disk = happens(draft, 0.15);
-    if (draft->is_sql || happens(draft, 0.35))
+    draft->is_sql = draw_chance(random, 0.08);
+    draft->has_costs = !draft->is_sql && draw_chance(random, 0.12);
+    draft->is_bound_by_waiting = draft->has_costs && draw_chance(random, 0.6);
+    settings->has_state_on_disk = draw_chance(random, 0.15);
+    if (draft->is_sql || draw_chance(random, 0.35))
         settings->watermark_interval_s =
             watermark_intervals_s[random_below(random, COUNT_OF(watermark_intervals_s))];
-    if (happens(draft, 0.35))
+    if (draw_chance(random, 0.35))
         settings->checkpoint_interval_s =
             draw_between(random, draft->recipe->run_length_s / 6, draft->recipe->run_length_s / 3);
 }

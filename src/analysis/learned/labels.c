@@ -55,11 +55,17 @@ static double share_fired(const QueryOperator *op, const RunCounts *counts, doub
     return firing_s > op->logic.slide ? fmax(op->logic.slide / firing_s, share_emitted) : 1;
 }
 
-/* Of the records that it should have taken in the second half. */
-static double progress(const QueryOperator *op, const RunCounts *counts, double length_s) {
+/* By all lanes. Quarters count from 0. */
+static double taken_in_quarter(const RunCounts *counts, size_t quarter) {
     double taken = 0;
     for (size_t at = 0; at < (size_t)counts->lanes * RUN_TICKS; at++)
-        taken += at % RUN_TICKS >= RUN_TICKS / 2 ? counts->taken[at] : 0;
+        taken += at % RUN_TICKS * 4 / RUN_TICKS == quarter ? counts->taken[at] : 0;
+    return taken;
+}
+
+/* Of the records that it should have taken in the second half. */
+static double progress(const QueryOperator *op, const RunCounts *counts, double length_s) {
+    double taken = taken_in_quarter(counts, 2) + taken_in_quarter(counts, 3);
     return CLAMP(taken / (op->in_per_s * length_s / 2), 0.05, 1);
 }
 
@@ -89,11 +95,12 @@ static bool agree(double one, double other) {
 
 /* What all operators took in the last quarter is like that in the one before. */
 static bool has_steady_work(const Query *query, const RunCounts *counts) {
-    double taken[4] = {0};
-    for (uint32_t i = 0; i < query->count; i++)
-        for (size_t at = 0; at < (size_t)counts[i].lanes * RUN_TICKS; at++)
-            taken[at % RUN_TICKS * 4 / RUN_TICKS] += counts[i].taken[at];
-    return agree(taken[2], taken[3]);
+    double third = 0, last = 0;
+    for (uint32_t i = 0; i < query->count; i++) {
+        third += taken_in_quarter(&counts[i], 2);
+        last += taken_in_quarter(&counts[i], 3);
+    }
+    return agree(third, last);
 }
 
 bool label_run(Arena *scratch, const Query *query, const RunCounts *counts, QueryRun *run,

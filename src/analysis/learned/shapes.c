@@ -25,19 +25,19 @@ double draw_between(Random *random, double low, double high) {
     return two_digits(low * pow(high / low, random_fraction(random)));
 }
 
-static bool chance(Drawing *drawing, double probability) {
-    return random_fraction(drawing->random) < probability;
+bool draw_chance(Random *random, double probability) {
+    return random_fraction(random) < probability;
 }
 
 static void draw_width(Drawing *drawing, FlowOperator *op) {
     op->logic.fields = 1 + random_below(drawing->random, 15);
-    if (chance(drawing, 0.5))
+    if (draw_chance(drawing->random, 0.5))
         op->record_bytes =
             op->logic.fields * BYTES_PER_FIELD + round(draw_between(drawing->random, 8, 300));
 }
 
 static void draw_skew(Drawing *drawing, FlowLogic *logic) {
-    if (chance(drawing, 0.3))
+    if (draw_chance(drawing->random, 0.3))
         logic->hottest_key = draw_between(drawing->random, 0.05, 0.6);
 }
 
@@ -88,12 +88,12 @@ static Branch filter(Drawing *drawing, Branch branch) {
 
 static Branch map(Drawing *drawing, Branch branch) {
     return select_some(drawing, branch, KIND_MAP,
-                       chance(drawing, 0.7) ? 1 : draw_between(drawing->random, 1, 4));
+                       draw_chance(drawing->random, 0.7) ? 1 : draw_between(drawing->random, 1, 4));
 }
 
 static Branch perhaps(Drawing *drawing, double probability, Branch (*add)(Drawing *, Branch),
                       Branch branch) {
-    return chance(drawing, probability) ? add(drawing, branch) : branch;
+    return draw_chance(drawing->random, probability) ? add(drawing, branch) : branch;
 }
 
 static double whole_ms(double seconds) {
@@ -126,7 +126,7 @@ static Branch aggregate(Drawing *drawing, Branch branch) {
     double way = random_fraction(drawing->random),
            records = round(draw_between(drawing->random, 2, 100));
     double keys = floor(two_digits(branch.per_s * draw_span_s(drawing) / records));
-    bool slides = chance(drawing, 0.5), is_running = way > 0.9;
+    bool slides = draw_chance(drawing->random, 0.5), is_running = way > 0.9;
     if (!is_running && (way > 0.4 || keys < 16))
         return time_aggregate(drawing, branch, slides);
     FlowLogic *logic = &extend(drawing, &branch, KIND_AGGREGATE)->logic;
@@ -163,7 +163,7 @@ static Branch joins(Drawing *drawing, uint32_t sources) {
     for (uint32_t i = 0; i < sources; i++) {
         Branch next = source(drawing, draw_between(drawing->random, 0.5, 1.5) / sources);
         next = perhaps(drawing, 0.35, filter, perhaps(drawing, 0.15, map, next));
-        all = i ? join(drawing, all, next, chance(drawing, 0.4)) : next;
+        all = i ? join(drawing, all, next, draw_chance(drawing->random, 0.4)) : next;
     }
     return perhaps(drawing, 0.3, filter, perhaps(drawing, 0.6, aggregate, all));
 }

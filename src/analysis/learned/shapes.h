@@ -18,3 +18,4 @@ bool shape_draw(Arena *arena, uint32_t shape, Random *random, double rate_per_s,
 /* Even in the logarithm, and rounded to two digits. */
 double draw_between(Random *random, double low, double high);
 double two_digits(double value);
+bool draw_chance(Random *random, double probability);
